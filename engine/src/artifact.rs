@@ -1,0 +1,269 @@
+//! Whether a plan, a spec or a review says what its stage requires.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, VariantArray};
+
+use crate::markdown::{self, Line, Role};
+use crate::stage::Stage;
+
+/// A file of a change.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Artifact {
+    Plan,
+    Spec,
+    Review,
+}
+
+impl Artifact {
+    pub(crate) fn file_name(self) -> &'static str {
+        match self {
+            Self::Plan => "plan.md",
+            Self::Spec => "spec.md",
+            Self::Review => "review.md",
+        }
+    }
+
+    pub(crate) fn stage(self) -> Stage {
+        match self {
+            Self::Plan => Stage::Planning,
+            Self::Spec => Stage::Specification,
+            Self::Review => Stage::Review,
+        }
+    }
+
+    /// What the file must hold, in words for the agent.
+    pub(crate) fn requirement(self) -> &'static str {
+        match self {
+            Self::Plan => "a `# title` and a list of steps that name the files to change",
+            Self::Spec => "testable criteria, one to a line, labelled `AC-1:`, `AC-2:`, …",
+            Self::Review => {
+                "a line `Verdict:` with one of safe-to-merge, needs-attention or inconclusive"
+            }
+        }
+    }
+
+    pub(crate) fn is_met_by(self, text: &str) -> bool {
+        match self {
+            Self::Plan => is_plan(text),
+            Self::Spec => {
+                labelled(text, after_criterion_label).any(|criterion| is_filled(&criterion))
+            }
+            Self::Review => verdict(text).is_some(),
+        }
+    }
+}
+
+/// What a review concludes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum ReviewVerdict {
+    SafeToMerge,
+    NeedsAttention,
+    Inconclusive,
+}
+
+/// The review's last verdict. A line that still lists the choices is none.
+pub(crate) fn verdict(review: &str) -> Option<ReviewVerdict> {
+    let read = |value: String| {
+        let words =
+            value.to_lowercase().replace([' ', '_', '‑'], "-").replace("needs-your-", "needs-");
+        let words = words.trim_start_matches(|c: char| !c.is_alphanumeric());
+        let names = ReviewVerdict::VARIANTS.iter().map(|verdict| (*verdict, verdict.to_string()));
+        let (verdict, rest) = names
+            .clone()
+            .find_map(|(verdict, name)| Some((verdict, words.strip_prefix(&name)?)))?;
+        let rest = rest.trim_start_matches(['-', '|', '/', ',']);
+        let rest = rest.strip_prefix("or-").unwrap_or(rest);
+        names.clone().all(|(_, name)| !rest.starts_with(&name)).then_some(verdict)
+    };
+    labelled(review, |line| {
+        after_label(line, &["verdict", "final verdict", "overall verdict", "review verdict"])
+    })
+    .filter_map(read)
+    .last()
+}
+
+/// Whether the review has a filled `Docs:` line.
+pub(crate) fn explains_docs(review: &str) -> bool {
+    labelled(review, |line| after_label(line, &["docs", "documentation"]))
+        .any(|reason| is_filled(&reason))
+}
+
+fn is_plan(text: &str) -> bool {
+    let (mut title, mut step, mut above_is_text) = (false, false, false);
+    markdown::prose(text).any(|line| {
+        let filled = is_filled(&line.text);
+        match line.role {
+            Role::Heading => title |= filled,
+            Role::Underline => title |= above_is_text,
+            Role::Item => step |= filled,
+            Role::Plain => {
+                title |= after_label(&line.text, &["title", "plan"]).is_some_and(is_filled)
+            }
+        }
+        above_is_text = filled && line.role == Role::Plain;
+        title && step
+    })
+}
+
+/// The value of each labelled line. A label that stands alone has its value on the next line.
+fn labelled(text: &str, after: impl Fn(&str) -> Option<&str>) -> impl Iterator<Item = String> {
+    let mut waiting = false;
+    markdown::prose(text).filter(|line| line.role != Role::Underline).filter_map(
+        move |Line { role, text }| {
+            let value = after(&text);
+            let continues =
+                std::mem::replace(&mut waiting, value == Some("")) && role != Role::Heading;
+            value.map(str::to_owned).or_else(|| continues.then_some(text))
+        },
+    )
+}
+
+const SEPARATORS: [char; 9] = [':', '：', '-', '–', '—', '|', '.', ')', ']'];
+
+fn after_separator(rest: &str) -> &str {
+    rest.trim_start_matches(|c: char| c.is_whitespace() || SEPARATORS.contains(&c))
+        .trim_end_matches([' ', '|'])
+}
+
+fn after_label<'a>(line: &'a str, labels: &[&str]) -> Option<&'a str> {
+    let line = line.trim_start_matches(|c: char| !c.is_alphanumeric());
+    labels.iter().find_map(|label| {
+        let rest = markdown::strip_word(line, label)?;
+        let ends = rest.is_empty()
+            || rest.trim_start().starts_with([':', '：', '–', '—', '|'])
+            || rest.starts_with(" - ");
+        ends.then(|| after_separator(rest))
+    })
+}
+
+fn after_criterion_label(line: &str) -> Option<&str> {
+    let number = markdown::strip_word(line.trim_start_matches(['[', '(']), "ac")?
+        .trim_start_matches(['-', '‑', '–', ' ']);
+    let rest = number.trim_start_matches(|c: char| c.is_ascii_digit());
+    (rest.len() < number.len()).then(|| after_separator(rest))
+}
+
+/// Whether `text` says something, rather than holding a place.
+fn is_filled(text: &str) -> bool {
+    let text = text.trim().trim_end_matches('.');
+    let enclosed = [('<', '>'), ('[', ']'), ('{', '}')].iter().any(|&(open, close)| {
+        text.starts_with(open)
+            && text.trim_end_matches(close).find(close).is_none()
+            && text.ends_with(close)
+    });
+    let word = text.trim_matches(|c: char| !c.is_alphanumeric());
+    !enclosed
+        && !["", "todo", "tbd", "fixme", "xxx", "placeholder"]
+            .iter()
+            .any(|blank| word.eq_ignore_ascii_case(blank))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn check(artifact: Artifact, good: &[&str], bad: &[&str]) {
+        for (texts, expected) in [(good, true), (bad, false)] {
+            for text in texts {
+                assert_eq!(artifact.is_met_by(text), expected, "{text:?}");
+                assert_eq!(
+                    artifact.is_met_by(&text.replace('\n', " \r\n")),
+                    expected,
+                    "CRLF {text:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn plans() {
+        let good = [
+            "# Add tax\n\n- edit src/a.rs\n",
+            "## Plan\n1. Edit it\n",
+            "**Add tax**\n* [ ] edit it\n",
+            "Add tax\n=======\n1) edit it\n",
+            "Title: Add tax\n+ edit it\n",
+            "# Add tax\n### Step 1: edit it\n",
+            "# Add tax\n**1.** edit it\n",
+            "# 税\n- 編集\n",
+            "# Mind `<!--`\n- [a](src/a.rs) and [b](src/b.rs)\n",
+        ];
+        let bad = [
+            "",
+            "# Add tax\n",
+            "- edit it\n",
+            "# <title>\n- <step>\n",
+            "# Plan\n- TODO\n- ...\n- [ ]\n1.\n",
+            "# Plan\n<!--\n- edit it\n-->\n",
+            "# Plan\n```\n- edit it\n```\n",
+        ];
+        check(Artifact::Plan, &good, &bad);
+    }
+
+    #[test]
+    fn specs() {
+        let good = [
+            "AC-1: adds tax",
+            "- **AC-1** adds tax",
+            "1. [ ] ac-12 — adds tax",
+            "### AC-1\n\nGiven a price, adds tax",
+            "| Id | Criterion |\n| --- | --- |\n| AC-1 | adds tax |",
+            "- [AC1] adds tax",
+        ];
+        let bad = [
+            "",
+            "It adds tax",
+            "AC-1:\nAC-2:",
+            "- AC-1: <criterion>",
+            "AC-1: TBD",
+            "## AC-1\n## Notes",
+            "ACME-1 is it",
+        ];
+        check(Artifact::Spec, &good, &bad);
+    }
+
+    #[test]
+    fn verdicts() {
+        use ReviewVerdict::{Inconclusive, NeedsAttention, SafeToMerge};
+        for (text, expected) in [
+            ("Verdict: safe-to-merge", Some(SafeToMerge)),
+            ("**Verdict:** ✅ Safe to merge.", Some(SafeToMerge)),
+            ("## Verdict\n\n`needs-attention`: not safe-to-merge", Some(NeedsAttention)),
+            ("- VERDICT : INCONCLUSIVE", Some(Inconclusive)),
+            ("Verdict: needs-attention\nFixed.\nVerdict: safe-to-merge", Some(SafeToMerge)),
+            ("Verdict: safe-to-merge | needs-attention | inconclusive", None),
+            ("Verdict: `safe-to-merge`, `needs-attention` or `inconclusive`", None),
+            ("Verdict: not safe-to-merge", None),
+            ("It is safe-to-merge", None),
+        ] {
+            assert_eq!(verdict(text), expected, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn docs_lines() {
+        assert!(explains_docs("- **Docs:** internal only"));
+        assert!(explains_docs("## Documentation\nNothing that users see changed."));
+        assert!(!explains_docs("Docs:\n"));
+        assert!(!explains_docs("Docs: <why not>"));
+        assert!(!explains_docs("Docs are nice"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn line_ends_and_case_never_matter(text in "(# |- |1\\. |AC-1|Verdict: |inconclusive|<!--|-->|```|\\*\\*|é|x|\n| ){0,30}") {
+            for artifact in Artifact::VARIANTS {
+                prop_assert_eq!(artifact.is_met_by(&text), artifact.is_met_by(&text.to_uppercase().replace('\n', "\r\n")));
+            }
+        }
+    }
+}

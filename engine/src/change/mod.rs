@@ -1,0 +1,9 @@
+//! A change: a folder of artifacts, and what has been recorded about it.
+
+mod id;
+mod record;
+mod standing;
+
+pub(crate) use id::ChangeId;
+pub(crate) use record::{Change, Footprint, Progress, Watch};
+pub(crate) use standing::{Standing, Texts};

@@ -1,0 +1,132 @@
+//! Where a change stands, judged from its artifacts as they are now.
+
+use std::collections::BTreeMap;
+
+use strum::VariantArray;
+
+use super::{ChangeId, Footprint, Progress};
+use crate::artifact::{self, Artifact, ReviewVerdict};
+use crate::digest::{Digest, Tag};
+use crate::event::{FileEdit, Operation};
+use crate::paths::RelPath;
+use crate::project::Project;
+use crate::{Result, files, text};
+
+/// The text of each artifact that is there.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Texts(BTreeMap<Artifact, Text>);
+
+#[derive(Debug, Clone)]
+struct Text {
+    content: String,
+    /// Of the bytes on disk, so that `sha256sum` agrees with the ledger.
+    digest: Digest,
+}
+
+impl Texts {
+    pub(crate) fn read(project: &Project, id: &ChangeId) -> Result<Self> {
+        let mut texts = BTreeMap::new();
+        for &artifact in Artifact::VARIANTS {
+            if let Some(bytes) =
+                files::read(&project.locate(id.file(artifact))?, files::TEXT_LIMIT)?
+            {
+                texts.insert(
+                    artifact,
+                    Text { content: text::decode(&bytes).into_owned(), digest: Digest::of(&bytes) },
+                );
+            }
+        }
+        Ok(Self(texts))
+    }
+
+    /// The artifact's text, if it meets its stage.
+    pub(crate) fn met(&self, artifact: Artifact) -> Option<&str> {
+        self.0
+            .get(&artifact)
+            .map(|text| text.content.as_str())
+            .filter(|content| artifact.is_met_by(content))
+    }
+
+    pub(crate) fn digest(&self, artifact: Artifact) -> Option<&Digest> {
+        self.0.get(&artifact).map(|text| &text.digest)
+    }
+
+    pub(crate) fn tag(&self) -> Tag {
+        Tag::of(text::join(self.0.values().map(|text| &text.digest), " "))
+    }
+
+    /// Which of the two artifacts that come before any feature edit are not there.
+    pub(crate) fn missing_before_edit(&self) -> Vec<Artifact> {
+        [Artifact::Plan, Artifact::Spec]
+            .into_iter()
+            .filter(|&artifact| self.met(artifact).is_none())
+            .collect()
+    }
+
+    /// Looks ahead to the artifact after `edit`. New lines go last, which is near enough to judge it.
+    pub(crate) fn anticipate(&mut self, artifact: Artifact, edit: &FileEdit) {
+        let before = self.0.remove(&artifact).map(|text| text.content).unwrap_or_default();
+        let content = match edit.operation {
+            Operation::Delete => return,
+            Operation::Write => edit.added.trim_start_matches('\u{feff}').to_owned(),
+            Operation::Update => {
+                let removed: std::collections::BTreeSet<_> =
+                    edit.removed.lines().map(str::trim).collect();
+                text::join(
+                    before
+                        .lines()
+                        .filter(|line| !removed.contains(line.trim()))
+                        .chain(edit.added.lines()),
+                    "\n",
+                )
+            }
+        };
+        self.0.insert(artifact, Text { digest: Digest::of(&content), content });
+    }
+}
+
+/// All that is known of one change.
+#[derive(Debug)]
+pub(crate) struct Standing {
+    pub(crate) id: ChangeId,
+    pub(crate) texts: Texts,
+    pub(crate) progress: Progress,
+    pub(crate) footprint: Footprint,
+}
+
+impl Standing {
+    /// Reads it without writing anything.
+    pub(crate) fn read(project: &Project, id: &ChangeId) -> Result<Self> {
+        let store = project.store();
+        Ok(Self {
+            id: id.clone(),
+            texts: Texts::read(project, id)?,
+            progress: store.read(&Progress::file_name(id))?.unwrap_or_default(),
+            footprint: store.read(&Footprint::file_name(id))?.unwrap_or_default(),
+        })
+    }
+
+    /// The artifact's text, if it counts.
+    pub(crate) fn counted(&self, artifact: Artifact) -> Option<&str> {
+        self.texts.met(artifact).filter(|_| !self.progress.is_void(artifact, &self.texts))
+    }
+
+    pub(crate) fn verdict(&self) -> Option<ReviewVerdict> {
+        artifact::verdict(self.counted(Artifact::Review)?)
+    }
+
+    pub(crate) fn docs_are_synced(&self) -> bool {
+        self.footprint.docs || self.counted(Artifact::Review).is_some_and(artifact::explains_docs)
+    }
+
+    /// Whether feature work went on after the review was written.
+    pub(crate) fn review_is_stale<'a>(
+        &self,
+        project: &Project,
+        mut work: impl Iterator<Item = &'a RelPath>,
+    ) -> bool {
+        let written = |path: &RelPath| files::modified(&project.root.join(path));
+        let reviewed = written(&self.id.file(Artifact::Review)).max(self.progress.reviewed_through);
+        self.progress.edited_since_review || work.any(|path| written(path) > reviewed)
+    }
+}

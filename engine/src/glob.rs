@@ -1,0 +1,84 @@
+//! Path patterns, as written in rules and `project.toml`.
+
+use std::fmt;
+
+use fast_glob::glob_match;
+use serde::{Deserialize, Serialize};
+
+use crate::paths::RelPath;
+
+/// A pattern that reads as in `.gitignore`, with `{a,b}` as well: without a `/` it matches at any
+/// depth, and a folder stands for all that is in it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Glob(String);
+
+impl TryFrom<String> for Glob {
+    type Error = String;
+
+    fn try_from(pattern: String) -> Result<Self, String> {
+        if pattern.trim().is_empty() || pattern.starts_with('!') {
+            return Err(format!(
+                "`{pattern}` is not a path pattern: it is empty or starts with `!`"
+            ));
+        }
+        match fast_glob::validate(&pattern) {
+            Ok(()) => Ok(Self(pattern)),
+            Err(error) => Err(format!("`{pattern}` is not a path pattern: {error}")),
+        }
+    }
+}
+
+impl Glob {
+    /// Whether the pattern covers `path`.
+    pub fn matches(&self, path: &RelPath) -> bool {
+        let (pattern, path) = (self.0.trim().trim_end_matches('/'), path.as_str());
+        if !pattern.contains('/') {
+            return path.split('/').any(|part| glob_match(pattern, part));
+        }
+        let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
+        glob_match(pattern, path)
+            || !pattern.ends_with('*')
+                && path.match_indices('/').any(|(end, _)| glob_match(pattern, &path[..end]))
+    }
+
+    /// Whether the pattern could cover a file of this name in some folder that it names.
+    pub(crate) fn could_name(&self, name: &str) -> bool {
+        self.0.rsplit('/').next().is_some_and(|last| last.contains('.') && glob_match(last, name))
+    }
+}
+
+impl fmt::Display for Glob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Whether any of the patterns covers `path`.
+pub fn any(globs: &[Glob], path: &RelPath) -> bool {
+    globs.iter().any(|glob| glob.matches(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_read_as_people_expect() {
+        for (pattern, path, expected) in [
+            ("src/**/*.rs", "src/lib.rs", true),
+            ("src/**/*.rs", "src/a/b/c.rs", true),
+            ("src/**/*.rs", "tests/src/lib.rs", false),
+            ("src/*", "src/a/b.rs", false),
+            ("*.{js,ts}", "web/app.ts", true),
+            ("vendor/", "a/vendor/x.go", true),
+            ("./apps/web", "apps/web/x.ts", true),
+            ("/apps/web", "apps/website/x.ts", false),
+            ("**", "a/b", true),
+        ] {
+            let glob = Glob::try_from(pattern.to_owned()).unwrap();
+            assert_eq!(glob.matches(&RelPath::new(path)), expected, "{pattern} on {path}");
+        }
+        assert!(Glob::try_from("src/{a".to_owned()).is_err());
+    }
+}

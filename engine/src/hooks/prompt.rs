@@ -1,0 +1,107 @@
+//! A prompt opens a turn: its policy is fixed, and the tree is noted as it is.
+
+use super::{Hook, stop};
+use crate::event::{Reply, Verdict};
+use crate::settings::{EntryMode, Key, Value};
+use crate::state::conversation::{Conversation, Opening};
+use crate::state::latest::Pointers;
+use crate::state::ledger::Entry;
+use crate::work::{Baseline, Tree, Work};
+use crate::{Result, git, ticket};
+
+const NOT_STARTED: &str = "Paqad did not see this conversation start, and this project has agent_entry_mode=hard. \
+                           Start a new conversation. If this happens again, run `paqad doctor`.";
+
+pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
+    let mut conversation = hook.conversation()?;
+    let has_framework = conversation.reader(hook.caller).framework;
+    let hard = hook.settings.resolve(Key::AgentEntryMode).value == Value::Entry(EntryMode::Hard);
+    if hard && !has_framework && !conversation.lost {
+        return Ok(Reply::Refuse(NOT_STARTED.to_owned()).into());
+    }
+
+    // Git works while the policy is read.
+    let survey = Tree::survey(hook.project)?;
+    let ignore_file = git::start(&hook.project.root, &["config", "--path", "core.excludesFile"])?;
+    let (mut turn, broken) = hook.open_turn(Opening::Prompt)?;
+    if let Ok(configured) = ignore_file.finish() {
+        turn.ignore_file = hook.project.repository.top.join(configured.trim_end());
+    }
+
+    let mut baseline = Baseline::open(&hook.store, hook.caller)?;
+    let tree = survey.finish(baseline.as_ref().map(|baseline| &baseline.tree))?;
+    let owed = match baseline.take() {
+        Some(earlier) => left_over(hook, &mut conversation, earlier, &tree)?,
+        None => Work::new(),
+    };
+    close_committed(hook, &mut conversation, &tree)?;
+    *baseline = Some(Baseline::new(hook.project, &hook.store, tree, owed));
+    baseline.save()?;
+
+    let pending = hook.pending(&turn.folders)?;
+    conversation.turn = Some(turn);
+    conversation.watched.clear();
+    conversation.lost = false;
+
+    let mut context = Vec::new();
+    context.extend((!has_framework).then(|| hook.deliver_framework(&mut conversation)));
+    context.extend((!pending.is_empty()).then(|| hook.voice().pending(&pending)));
+    if let Some(change) = hook.change(&mut conversation)? {
+        context.push(hook.voice().open_change(&change.id));
+        context.extend(hook.brief(&mut conversation, Some(&change.texts))?);
+    }
+    let tickets = ticket::mentioned(text);
+    for ticket in &tickets {
+        hook.record(None, Entry::Ticket { reference: ticket.to_string() })?;
+    }
+    context.extend((!tickets.is_empty()).then(|| hook.voice().tickets(&tickets)));
+    conversation.save()?;
+
+    let notice = broken.map(|error| format!("Paqad is not checking this turn, because of {error}"));
+    Ok(Verdict { reply: Reply::context(&context), notice })
+}
+
+/// The work that the last turn left unverified. An interrupted turn had no Stop to work that out.
+fn left_over(
+    hook: &Hook<'_>,
+    conversation: &mut Conversation,
+    earlier: Baseline,
+    now: &Tree,
+) -> Result<Work> {
+    let Some(turn) = conversation.turn.clone().filter(|turn| turn.could_write && !turn.ended)
+    else {
+        return Ok(earlier.owed);
+    };
+    let work = earlier.difference(hook.project, hook.caller, now, true)?.work;
+    if let Some(policy) =
+        turn.policy.and_then(|tag| crate::policy::Policy::stored(&hook.store, tag).ok())
+    {
+        stop::attribute(hook, conversation, &policy, &earlier, &work)?;
+    }
+    Ok(work)
+}
+
+/// Closes this conversation's change, and the project's latest, whose own conversation may be over.
+fn close_committed(hook: &Hook<'_>, conversation: &mut Conversation, tree: &Tree) -> Result<()> {
+    if let Some(mut change) = hook.change(conversation)? {
+        change.close_if_committed(hook.caller, tree)?;
+    }
+    match Pointers::read(&hook.store)?
+        .change
+        .filter(|latest| Some(latest) != conversation.change.as_ref())
+    {
+        Some(latest) => hook.open_change(latest)?.close_if_committed(hook.caller, tree),
+        None => Ok(()),
+    }
+}
+
+/// A subagent's task is not the user's word, and opens no turn.
+pub(super) fn subagent_task(hook: &Hook<'_>) -> Result<Verdict> {
+    let mut conversation = hook.conversation()?;
+    if conversation.reader(hook.caller).framework {
+        return Ok(Verdict::default());
+    }
+    let framework = hook.deliver_framework(&mut conversation);
+    conversation.save()?;
+    Ok(Reply::Context(framework).into())
+}

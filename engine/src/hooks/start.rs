@@ -1,0 +1,36 @@
+//! An agent starts, resumes, or has had its history compacted.
+
+use super::Hook;
+use crate::Result;
+use crate::event::{History, Reply, Verdict};
+use crate::state::conversation::Reader;
+
+pub(super) fn start(hook: &Hook<'_>, history: History) -> Result<Verdict> {
+    let mut conversation = hook.conversation()?;
+    if history == History::Empty {
+        *conversation.reader(hook.caller) = Reader::default();
+    }
+    let mut context = vec![hook.deliver_framework(&mut conversation)];
+
+    // Otherwise the prompt comes next, and says this.
+    let in_mid_turn =
+        conversation.turn.as_ref().filter(|turn| history == History::Empty && !turn.ended);
+    if let Some(folders) = in_mid_turn.map(|turn| turn.folders.clone()) {
+        let pending = hook.pending(&folders)?;
+        context.extend((!pending.is_empty()).then(|| hook.voice().pending(&pending)));
+        if let Some(change) = hook.change(&mut conversation)? {
+            context.push(hook.voice().open_change(&change.id));
+            context.extend(hook.brief(&mut conversation, Some(&change.texts))?);
+        }
+    }
+    conversation.save()?;
+
+    let running = hook.setup.version;
+    let notice = hook.settings.unmet_minimum(running).filter(|_| hook.caller.subagent.is_none());
+    let notice = notice.map(|minimum| {
+        format!(
+            "This project needs Paqad {minimum} or newer, and this is {running}. Please update it."
+        )
+    });
+    Ok(Verdict { reply: Reply::context(&context), notice })
+}

@@ -1,0 +1,35 @@
+//! The gate engine: it takes one [`event::Event`] and gives one [`event::Verdict`].
+//!
+//! It reads the project and asks git, but knows no host, terminal or network. What differs between
+//! hosts is handed over in [`hooks::Setup`].
+
+mod artifact;
+mod change;
+mod classify;
+pub mod decision;
+pub mod digest;
+mod error;
+pub mod event;
+pub mod files;
+mod gates;
+pub mod git;
+pub mod glob;
+pub mod hooks;
+mod ignore;
+mod markdown;
+mod messages;
+pub mod paths;
+mod policy;
+pub mod project;
+pub mod project_file;
+pub mod report;
+pub mod rules;
+pub mod settings;
+pub mod stage;
+pub mod state;
+pub mod text;
+pub mod ticket;
+pub mod verify;
+mod work;
+
+pub use error::{Error, Problem, Result};

@@ -1,0 +1,125 @@
+//! What the agent is told. Each refusal names a way out that works while its gate is closed.
+
+use std::path::Path;
+
+use crate::artifact::Artifact;
+use crate::change::ChangeId;
+use crate::decision::Decision;
+use crate::paths::RelPath;
+use crate::project::Project;
+use crate::rules::Finding;
+use crate::text::{self, join};
+use crate::ticket::Ticket;
+
+/// The most decisions or findings that one message spells out.
+const SHOWN: usize = 5;
+
+/// What the messages must know to name paths and commands that work for this agent.
+#[derive(Debug)]
+pub(crate) struct Voice<'a> {
+    pub(crate) project: &'a Project,
+    /// Where the agent started, and can write.
+    pub(crate) workdir: &'a Path,
+    /// Paqad's absolute path, quoted for the agent's shell.
+    pub(crate) program: &'a str,
+}
+
+impl Voice<'_> {
+    /// From a subfolder a relative path could mean two places, so there it is given in full.
+    fn path(&self, path: &RelPath) -> String {
+        if self.workdir == self.project.root {
+            path.to_string()
+        } else {
+            self.project.root.join(path).display().to_string()
+        }
+    }
+
+    /// The folder for new changes.
+    pub(crate) fn changes(&self) -> String {
+        self.path(&self.project.relative(self.workdir).unwrap_or_default().join(".paqad/changes"))
+    }
+
+    /// What to write, and where.
+    pub(crate) fn artifact(&self, change: Option<&ChangeId>, artifact: Artifact) -> String {
+        let file = change.map_or_else(
+            || format!("{}/<name>/{}", self.changes(), artifact.file_name()),
+            |id| self.path(&id.file(artifact)),
+        );
+        format!("{file} needs {}", artifact.requirement())
+    }
+
+    pub(crate) fn missing_stages(
+        &self,
+        features: &[&RelPath],
+        change: Option<&ChangeId>,
+        missing: &[Artifact],
+    ) -> String {
+        let stages = join(missing.iter().map(|artifact| artifact.stage()), " and ");
+        let files = join(
+            missing.iter().map(|&artifact| format!("- {}", self.artifact(change, artifact))),
+            "\n",
+        );
+        format!("Feature work ({}) needs {stages} first:\n{files}", text::some_of(features))
+    }
+
+    /// How to take up a change that another conversation left open, if this agent can write there.
+    pub(crate) fn other_change(&self, change: &ChangeId) -> Option<String> {
+        let plan = change.file(Artifact::Plan);
+        let hint = || {
+            format!(
+                "If you are continuing the open change `{}`, update {} instead.",
+                change.name(),
+                self.path(&plan)
+            )
+        };
+        self.project.root.join(&plan).starts_with(self.workdir).then(hint)
+    }
+
+    pub(crate) fn open_change(&self, change: &ChangeId) -> String {
+        format!(
+            "Paqad: your open change is {}. Keep its files true as you go on; unrelated work gets a new folder.",
+            self.path(change.folder())
+        )
+    }
+
+    pub(crate) fn pending(&self, decisions: &[Decision]) -> String {
+        let lines =
+            decisions.iter().take(SHOWN).map(|decision| format!("- {}", question(decision)));
+        format!(
+            "Edits are paused until the user has decided:\n{}\nOnce they have answered, run `{} decision resolve ID KEY \"their reason\"` \
+             (or `ID --other \"their answer\"`). Until then, ask them and end your turn. Never answer for them.",
+            join(lines, "\n"),
+            self.program,
+        )
+    }
+
+    pub(crate) fn tickets(&self, tickets: &[Ticket]) -> String {
+        let how = |ticket: &Ticket| match ticket {
+            Ticket::GitHub { .. } => format!("- `{} intake fetch '{ticket}'`", self.program),
+            Ticket::Other(_) => format!("- {ticket}, with your tracker's tool"),
+        };
+        format!(
+            "Paqad: read the ticket first, and take the spec's criteria from it. If you cannot, ask the user for its text; do not guess.\n{}",
+            join(tickets.iter().map(how), "\n")
+        )
+    }
+}
+
+pub(crate) fn question(decision: &Decision) -> String {
+    format!(
+        "{}: {} ({})",
+        decision.id,
+        text::one_line(&decision.title, 200),
+        text::one_line(&decision.choices(), 400)
+    )
+}
+
+pub(crate) fn findings(findings: &[Finding]) -> String {
+    let more = findings.len().checked_sub(SHOWN + 1).map(|rest| format!("- and {} more", rest + 1));
+    join(findings.iter().take(SHOWN).map(|finding| format!("- {finding}")).chain(more), "\n")
+}
+
+pub(crate) fn rules<'a>(rules: impl Iterator<Item = (&'a RelPath, &'a str)>) -> String {
+    let texts = join(rules.map(|(path, text)| format!("--- {path}\n{text}")), "\n\n");
+    format!("The team's rules for this work. Follow them:\n\n{texts}")
+}

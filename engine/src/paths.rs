@@ -1,0 +1,132 @@
+//! Paths within a project, and where a path really leads.
+
+use std::fmt;
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+/// The most links followed for one path, as on Linux.
+const MAX_LINKS: usize = 40;
+
+/// A path from the project's root, with `/` between its parts. The root itself is empty.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct RelPath(String);
+
+impl RelPath {
+    /// Takes `path` as it is; it must already have this form.
+    pub fn new(path: impl Into<String>) -> Self {
+        Self(path.into())
+    }
+
+    /// `path` as seen from `root`, if it lies there.
+    pub fn within(root: &Path, path: &Path) -> Option<Self> {
+        let parts: Vec<_> =
+            path.strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy()).collect();
+        Some(Self(parts.join("/")))
+    }
+
+    /// The path as text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Whether this is the project's root.
+    pub fn is_root(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The last part.
+    pub fn name(&self) -> &str {
+        self.0.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// `rest` below this folder.
+    pub fn join(&self, rest: &str) -> Self {
+        Self(if self.is_root() { rest.to_owned() } else { format!("{}/{rest}", self.0) })
+    }
+
+    /// The root, then each folder down to this path, then the path.
+    pub fn descent(&self) -> impl Iterator<Item = Self> {
+        let folders = self.0.match_indices('/').map(|(end, _)| Self::new(&self.0[..end]));
+        std::iter::once(Self::default())
+            .chain(folders)
+            .chain((!self.is_root()).then(|| self.clone()))
+    }
+}
+
+impl fmt::Display for RelPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl AsRef<Path> for RelPath {
+    fn as_ref(&self) -> &Path {
+        Path::new(&self.0)
+    }
+}
+
+/// `path` with `.` and `..` removed as text, without a look at the disk.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => drop(normal.pop()),
+            part => normal.push(part),
+        }
+    }
+    normal
+}
+
+/// Where a write to the absolute `path` would land: every link is followed, even one whose target
+/// does not exist yet.
+pub fn real(path: &Path) -> PathBuf {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let Some((known, resolved)) =
+            path.ancestors().find_map(|above| Some((above, dunce::canonicalize(above).ok()?)))
+        else {
+            break;
+        };
+        let mut rest = path.components().skip(known.components().count());
+        let Some(next) = rest.next() else { return resolved };
+        let next = resolved.join(next);
+        let followed = std::fs::read_link(&next).map(|target| resolved.join(target));
+        let dangling = followed.is_ok();
+        let mut onward = followed.unwrap_or(next);
+        onward.extend(rest);
+        path = onward;
+        if !dangling {
+            break;
+        }
+    }
+    normalize(&path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn descent_runs_from_the_root() {
+        let names: Vec<_> = RelPath::new("a/b").descent().map(|path| path.0).collect();
+        assert_eq!(names, ["", "a", "a/b"]);
+        assert_eq!(RelPath::default().descent().count(), 1);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn links_are_followed_even_when_they_dangle_or_loop() {
+        use std::os::unix::fs::symlink;
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        std::fs::create_dir(root.join("src")).unwrap();
+        symlink("src", root.join("dir")).unwrap();
+        symlink("dir/new.rs", root.join("notes.md")).unwrap();
+        symlink("loop", root.join("loop")).unwrap();
+        assert_eq!(real(&root.join("dir/a/b.rs")), root.join("src/a/b.rs"));
+        assert_eq!(real(&root.join("notes.md")), root.join("src/new.rs"));
+        assert_eq!(real(&root.join("loop")), root.join("loop"));
+    }
+}

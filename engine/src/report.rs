@@ -1,0 +1,161 @@
+//! What a person asks for by hand: the status, a verification, the rules' findings.
+//!
+//! None of it needs to write, so it also works from inside an agent's sandbox.
+
+use serde::Serialize;
+use strum::VariantArray;
+
+use crate::Result;
+use crate::artifact::Artifact;
+use crate::change::{ChangeId, Standing};
+use crate::classify::{Classifier, Kind};
+use crate::decision::{self, Decision, Decisions};
+use crate::hooks::Setup;
+use crate::messages::Voice;
+use crate::paths::RelPath;
+use crate::policy::Policy;
+use crate::project::Project;
+use crate::settings::{Key, Mode, Modes, Settings};
+use crate::stage::Stage;
+use crate::state::latest::{Pointers, Verified};
+use crate::verify::{self, Item, Receipt, Subject};
+use crate::work::{Origin, Tree, Work};
+
+/// Where a project stands.
+#[derive(Debug, Serialize)]
+pub struct Status {
+    /// Whether Paqad is on.
+    pub enabled: bool,
+    /// The open change that was last written to.
+    pub change: Option<OpenChange>,
+    /// The pending decisions.
+    pub decisions: Vec<Decision>,
+    /// The last verification.
+    pub receipt: Option<Receipt>,
+    /// Whether the tree still has the content that the receipt is about.
+    pub receipt_is_current: bool,
+}
+
+/// A change and its six stages.
+#[derive(Debug, Serialize)]
+pub struct OpenChange {
+    /// Its name.
+    pub name: String,
+    /// Its folder.
+    pub path: RelPath,
+    /// In order.
+    pub stages: Vec<StageStatus>,
+}
+
+/// Whether one stage is recorded.
+#[derive(Debug, Serialize)]
+pub struct StageStatus {
+    /// The stage.
+    pub stage: Stage,
+    /// Whether it counts now.
+    pub recorded: bool,
+}
+
+/// Reads the project's status.
+pub fn status(project: &Project, setup: Setup<'_>) -> Result<Status> {
+    let store = project.store();
+    let tree = Tree::read(project, None)?;
+    let Verified { receipt, proof } = Verified::read(&store)?;
+    let content = tree.tag()?;
+    let proof = proof.filter(|proof| proof.content == content);
+    let standing =
+        Pointers::read(&store)?.change.map(|id| Standing::read(project, &id)).transpose()?;
+    let change =
+        standing.filter(|standing| !standing.footprint.is_committed(&tree)).map(|standing| {
+            let developed = standing.progress.edited || !standing.footprint.features.is_empty();
+            let recorded = |stage| match stage {
+                Stage::Planning => standing.counted(Artifact::Plan).is_some(),
+                Stage::Specification => standing.counted(Artifact::Spec).is_some(),
+                Stage::Development => developed,
+                Stage::Review => standing.counted(Artifact::Review).is_some(),
+                Stage::Checks => developed && proof.as_ref().is_some_and(|proof| proof.is_complete),
+                Stage::DocumentationSync => standing.docs_are_synced(),
+            };
+            OpenChange {
+                name: standing.id.name().to_owned(),
+                path: standing.id.folder().clone(),
+                stages: Stage::VARIANTS
+                    .iter()
+                    .map(|&stage| StageStatus { stage, recorded: recorded(stage) })
+                    .collect(),
+            }
+        });
+    Ok(Status {
+        enabled: Settings::load(Some(project), setup.surroundings).is_on(Key::PaqadEnable),
+        change,
+        decisions: Decisions::new(project, setup.workdir).list(decision::Status::Pending)?,
+        receipt,
+        receipt_is_current: proof.is_some(),
+    })
+}
+
+/// Verifies all that is not committed. `None` means that none of it is feature work.
+pub fn verify(project: &Project, setup: Setup<'_>) -> Result<Option<Receipt>> {
+    with_uncommitted(project, setup, |subject| {
+        if !subject.work.keys().any(|path| subject.needs_checks(path)) {
+            return Ok(None);
+        }
+        let verification = verify::verify(&subject, setup.runner)?;
+        // In a sandbox the state is read-only, and the receipt is simply not kept.
+        _ = Verified::save(&project.store(), &verification.receipt, verification.proof);
+        Ok(Some(verification.receipt))
+    })
+}
+
+/// Tries the scripted rules on all that is not committed, even where `rule_compliance` is off.
+pub fn rule_findings(project: &Project, setup: Setup<'_>) -> Result<Vec<Item>> {
+    with_uncommitted(project, setup, |subject| {
+        verify::rule_items(
+            &Subject { modes: Modes { rules: Mode::Strict, ..subject.modes }, ..subject },
+            setup.runner,
+        )
+    })
+}
+
+fn with_uncommitted<T>(
+    project: &Project,
+    setup: Setup<'_>,
+    then: impl FnOnce(Subject<'_>) -> Result<T>,
+) -> Result<T> {
+    let tree = Tree::read(project, None)?;
+    let (policy, _) = Policy::read(project)?;
+    let classifier = Classifier { exempt: &policy.exempt, host_folders: setup.host_folders };
+    let work: Work = tree.dirty().map(|path| (path.clone(), Origin::Committed)).collect();
+    let mut change = change_of(project, &tree)?;
+    if let Some(change) = &mut change {
+        change.footprint.docs |= work.keys().any(|path| classifier.kind(path) == Kind::Docs);
+    }
+    then(Subject {
+        project,
+        voice: Voice { project, workdir: &project.root, program: setup.program },
+        policy: &policy,
+        classifier,
+        modes: Settings::load(Some(project), setup.surroundings).modes(),
+        work: &work,
+        base: tree.head.as_ref(),
+        tree: &tree,
+        change: change.as_ref(),
+        earlier: None,
+        lost: false,
+    })
+}
+
+/// The change whose files were written last, among those not committed; or else the open one.
+fn change_of(project: &Project, tree: &Tree) -> Result<Option<Standing>> {
+    let written = tree.dirty().filter_map(|path| {
+        Some((crate::files::modified(&project.root.join(path))?, ChangeId::of(path)?.0))
+    });
+    if let Some((_, id)) = written.max() {
+        return Standing::read(project, &id).map(Some);
+    }
+    let open = Pointers::read(&project.store())?
+        .change
+        .map(|id| Standing::read(project, &id))
+        .transpose()?;
+    Ok(open.filter(|standing| !standing.footprint.is_committed(tree)))
+}

@@ -1,0 +1,85 @@
+//! The `key=value` format.
+
+use std::ops::Range;
+
+use super::{Key, Value};
+
+/// One line of a settings file.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Line<'a> {
+    Blank,
+    Malformed,
+    /// `span` is where the value stands in the line, with its quotes.
+    Assignment {
+        name: &'a str,
+        value: &'a str,
+        span: Range<usize>,
+    },
+}
+
+pub(super) fn parse_line(line: &str) -> Line<'_> {
+    let content = line.trim_start_matches('\u{feff}').trim();
+    if content.is_empty() || content.starts_with('#') {
+        return Line::Blank;
+    }
+    let Some((name, rest)) = line.split_once('=') else { return Line::Malformed };
+    let name = name.trim_start_matches('\u{feff}').trim();
+    let name = name.strip_prefix("export ").unwrap_or(name).trim();
+
+    let rest = rest.trim_end_matches(['\r', '\n']);
+    let quoted = ['"', '\'']
+        .iter()
+        .find_map(|&quote| rest.trim_start().strip_prefix(quote)?.split_once(quote));
+    let uncommented =
+        rest.split(" #").next().and_then(|value| value.split("\t#").next()).unwrap_or(rest);
+    let (value, length) = match quoted {
+        Some((value, _)) => (value, value.len() + 2),
+        None => (uncommented.trim(), uncommented.trim().len()),
+    };
+    let start =
+        line.find('=').unwrap_or_default() + 1 + uncommented.len() - uncommented.trim_start().len();
+    Line::Assignment { name, value, span: start..start + length }
+}
+
+/// `text` with `key` set to `value`, and every other byte as it was.
+pub fn assign(text: &str, key: Key, value: &Value) -> String {
+    let mut found = false;
+    let mut result = String::new();
+    for line in text.split_inclusive('\n') {
+        let mut edited = line.to_owned();
+        if let Line::Assignment { name, span, .. } = parse_line(line)
+            && name.parse() == Ok(key)
+        {
+            edited.replace_range(span, &value.to_string());
+            found = true;
+        }
+        result.push_str(&edited);
+    }
+    if found {
+        return result;
+    }
+    let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let gap = if text.is_empty() || text.ends_with('\n') { "" } else { end };
+    format!("{text}{gap}{key}={value}{end}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn assigning_keeps_everything_else() {
+        for (before, after) in [
+            ("", "paqad_enable=false\n"),
+            ("other=1", "other=1\npaqad_enable=false\n"),
+            ("# paqad_enable=true\r\n", "# paqad_enable=true\r\npaqad_enable=false\r\n"),
+            (
+                "\u{feff}export PAQAD_ENABLE = \"yes\" # why\r\nx=é\r\n",
+                "\u{feff}export PAQAD_ENABLE = false # why\r\nx=é\r\n",
+            ),
+            ("paqad_enable= # why\n", "paqad_enable=false # why\n"),
+        ] {
+            assert_eq!(assign(before, Key::PaqadEnable, &Value::Switch(false)), after);
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! What all of a project's conversations share.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::Store;
+use crate::Result;
+use crate::change::ChangeId;
+use crate::paths::RelPath;
+use crate::verify::{Proof, Receipt};
+
+const POINTERS: &str = "project.json";
+const VERIFICATION: &str = "receipt.json";
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Pointers {
+    /// The open change that was last written to.
+    pub(crate) change: Option<ChangeId>,
+    /// The subfolders where an agent has started, and so may have a `.paqad/` of its own.
+    pub(crate) folders: BTreeSet<RelPath>,
+}
+
+impl Pointers {
+    pub(crate) fn read(store: &Store) -> Result<Self> {
+        Ok(store.read(POINTERS)?.unwrap_or_default())
+    }
+
+    pub(crate) fn update(store: &Store, change: impl FnOnce(&mut Self)) -> Result<()> {
+        store.update(POINTERS, change)
+    }
+}
+
+/// The last verification.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Verified {
+    pub(crate) receipt: Option<Receipt>,
+    pub(crate) proof: Option<Proof>,
+}
+
+impl Verified {
+    pub(crate) fn read(store: &Store) -> Result<Self> {
+        Ok(store.read(VERIFICATION)?.unwrap_or_default())
+    }
+
+    pub(crate) fn save(store: &Store, receipt: &Receipt, proof: Proof) -> Result<()> {
+        store.update(VERIFICATION, |last| {
+            *last = Self { receipt: Some(receipt.clone()), proof: Some(proof) }
+        })
+    }
+}

@@ -1,0 +1,58 @@
+//! Small helpers for text that people wrote or will read.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+/// Bytes as text, without any byte-order mark. For reading only: it does not round-trip.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// `text` in at most `limit` bytes, ending in an ellipsis if it was cut.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return text.into();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()))]).into()
+}
+
+/// `text` on one line of at most `limit` bytes.
+pub fn one_line(text: &str, limit: usize) -> String {
+    clip(&join(text.split_whitespace(), " "), limit).into_owned()
+}
+
+/// The items with `separator` between them.
+pub fn join(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+/// The first few items, and how many more there are.
+pub fn some_of(items: impl IntoIterator<Item = impl Display>) -> String {
+    let mut items = items.into_iter();
+    let shown = join(items.by_ref().take(5), ", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+/// The line, counted from 1, that holds the byte at `offset`.
+pub fn line_of(text: &str, offset: usize) -> usize {
+    memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count() + 1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clipping_respects_characters_and_the_limit() {
+        assert_eq!(clip("ééééé", 8), "éé…");
+        assert_eq!(clip("ééééé", 10), "ééééé");
+    }
+
+    #[test]
+    fn long_lists_are_counted() {
+        assert_eq!(some_of(1..=7), "1, 2, 3, 4, 5 and 2 more");
+    }
+}

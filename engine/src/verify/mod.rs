@@ -1,0 +1,88 @@
+//! Verification: the stages, the checks and the rules, on one set of changed files.
+
+mod checks;
+mod receipt;
+mod runner;
+mod scan;
+mod stages;
+
+pub(crate) use checks::Proof;
+pub use receipt::{Grade, Item, Outcome, Receipt};
+pub use runner::{Ending, Job, Ran, Runner, TIME_LIMIT};
+pub(crate) use scan::rules as rule_items;
+
+use crate::Result;
+use crate::change::Standing;
+use crate::classify::{Classifier, Kind};
+use crate::git::Commit;
+use crate::messages::Voice;
+use crate::paths::RelPath;
+use crate::policy::Policy;
+use crate::project::Project;
+use crate::settings::Modes;
+use crate::work::{Tree, Work};
+
+/// What is to be verified.
+#[derive(Debug)]
+pub(crate) struct Subject<'a> {
+    pub(crate) project: &'a Project,
+    pub(crate) voice: Voice<'a>,
+    pub(crate) policy: &'a Policy,
+    pub(crate) classifier: Classifier<'a>,
+    pub(crate) modes: Modes,
+    pub(crate) work: &'a Work,
+    /// The commit that the work started from.
+    pub(crate) base: Option<&'a Commit>,
+    pub(crate) tree: &'a Tree,
+    pub(crate) change: Option<&'a Standing>,
+    /// Passes that may be reused.
+    pub(crate) earlier: Option<Proof>,
+    /// State or policy was lost, so this cannot be a pass.
+    pub(crate) lost: bool,
+}
+
+impl Subject<'_> {
+    pub(crate) fn features(&self) -> impl Iterator<Item = &RelPath> {
+        self.work.keys().filter(|path| self.classifier.kind(path) == Kind::Feature)
+    }
+
+    pub(crate) fn needs_checks(&self, path: &RelPath) -> bool {
+        self.classifier.kind(path).needs_checks()
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Verification {
+    pub(crate) receipt: Receipt,
+    pub(crate) proof: Proof,
+    /// The tree as the checks left it.
+    pub(crate) after: Tree,
+}
+
+pub(crate) fn verify(subject: &Subject<'_>, runner: &dyn Runner) -> Result<Verification> {
+    let clock = runner::Clock::start(runner);
+    let mut items = stages::items(subject);
+    items.extend(scan::conflicts(subject));
+    let (check_items, mut proof) = checks::run(subject, &clock)?;
+    items.extend(check_items);
+    items.extend(scan::rules_within(subject, &clock)?);
+    if subject.lost {
+        items.push(Item::new(
+            "state",
+            Grade::Inconclusive,
+            "Paqad has no sound record of this turn or its policy; run `paqad doctor`",
+        ));
+    }
+
+    let after = if clock.was_used() {
+        Tree::read(subject.project, Some(subject.tree))?
+    } else {
+        subject.tree.clone()
+    };
+    // Files that the checks leave behind must not void their own pass. A changed work file does.
+    if subject.work.keys().all(|path| after.content(path) == subject.tree.content(path)) {
+        proof.content = after.tag()?;
+    }
+    let receipt = Receipt::new(subject.change.map(|change| change.id.name().to_owned()), items);
+    Ok(Verification { receipt, proof, after })
+}
