@@ -1,0 +1,129 @@
+//! The user's Codex installation: its `config.toml`, and its program.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use paqad_engine::digest::Digest;
+use paqad_engine::files;
+use paqad_engine::project::Project;
+use serde_json::{Value, json};
+
+use super::wiring::{Placed, Wanted};
+use crate::{HookEvent, Machine};
+
+/// `$CODEX_HOME/config.toml`. An administrator's layers are not read.
+#[derive(Debug)]
+pub struct Config(Value);
+
+/// Whether Codex will run one handler.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Approval {
+    Given,
+    NotYet,
+    /// It was given to another definition at this position.
+    Lapsed,
+    SwitchedOff,
+}
+
+impl Config {
+    /// Reads it. A missing file is an empty one.
+    pub fn load(machine: &Machine) -> anyhow::Result<Self> {
+        let path = machine.codex_home.join("config.toml");
+        let text = files::read_text(&path)?.unwrap_or_default();
+        let table: toml::Table =
+            text.parse().with_context(|| format!("{} is not valid TOML", path.display()))?;
+        Ok(Self(serde_json::to_value(table)?))
+    }
+
+    /// Whether the user has turned Codex's sandbox off for good.
+    pub fn grants_full_access(&self) -> bool {
+        self.0["sandbox_mode"] == "danger-full-access"
+            || self.0["default_permissions"] == ":danger-full-access"
+    }
+
+    pub(crate) fn hooks_are_off(&self) -> bool {
+        self.0["features"]["hooks"] == false
+    }
+
+    pub(crate) fn trusts(&self, project: &Project) -> bool {
+        let level = |folder: &Path| {
+            let (_, entry) = self.0["projects"]
+                .as_object()?
+                .iter()
+                .find(|(key, _)| same_path(key, &folder.to_string_lossy()))?;
+            entry["trust_level"].as_str()
+        };
+        let repository = &project.repository;
+        [&project.root, &repository.top, &repository.main_checkout()]
+            .into_iter()
+            .find_map(|folder| level(folder))
+            == Some("trusted")
+    }
+
+    pub(crate) fn approval(
+        &self,
+        hook_file: &Path,
+        wanted: &Wanted,
+        placed: &Placed<'_>,
+    ) -> anyhow::Result<Approval> {
+        let event = wanted.event.to_string().replace('-', "_");
+        let key = format!("{}:{event}:{}:{}", hook_file.display(), placed.group, placed.index);
+        let states = self.0["hooks"]["state"].as_object().into_iter().flatten();
+        let state = states
+            .filter(|(other, _)| same_path(other, &key))
+            .map(|(_, state)| state)
+            .next()
+            .unwrap_or(&Value::Null);
+        Ok(match state["trusted_hash"].as_str() {
+            _ if state["enabled"] == false => Approval::SwitchedOff,
+            None => Approval::NotYet,
+            Some(stored) if stored == hash(&event, wanted, placed.handler)? => Approval::Given,
+            Some(_) => Approval::Lapsed,
+        })
+    }
+}
+
+fn same_path(a: &str, b: &str) -> bool {
+    if cfg!(windows) { a.eq_ignore_ascii_case(b) } else { a == b }
+}
+
+/// Codex's hash of a handler: compact JSON with sorted keys, and its defaults filled in or left out.
+fn hash(event: &str, wanted: &Wanted, handler: &Value) -> anyhow::Result<String> {
+    let command =
+        handler.get("commandWindows").filter(|_| cfg!(windows)).unwrap_or(&handler["command"]);
+    let mut definition = json!({
+        "async": handler["async"] == true,
+        "command": command,
+        "timeout": handler["timeout"].as_u64().unwrap_or(600).max(1),
+        "type": "command",
+    });
+    for key in ["statusMessage", "additionalContextLimit"] {
+        if !handler[key].is_null() && handler[key] != 2500 {
+            definition[key] = handler[key].clone();
+        }
+    }
+    let mut identity = json!({ "event_name": event, "hooks": [definition] });
+    if let Some(matcher) = wanted.matcher.as_deref().filter(|_| wanted.event != HookEvent::Stop) {
+        identity["matcher"] = matcher.into();
+    }
+    identity.sort_all_objects();
+    Ok(format!("sha256:{}", Digest::of_json(&identity)?))
+}
+
+/// The Codex program, from a part of `PATH` that the project's agent cannot write.
+pub fn program(machine: &Machine, project: &Project) -> Option<PathBuf> {
+    let outside = |path: &Path| path.is_absolute() && !path.starts_with(&project.repository.top);
+    let folders: Vec<_> =
+        std::env::split_paths(&machine.search_path).filter(|folder| outside(folder)).collect();
+    // A running Codex puts links to itself on its hooks' `PATH`, even when it is not there by name.
+    let running =
+        folders.iter().filter_map(|folder| std::fs::read_link(folder.join("apply_patch")).ok());
+    let running = running.filter(|target| {
+        target.file_name().is_some_and(|name| name.to_string_lossy().starts_with("codex"))
+    });
+    let names: &[&str] = if cfg!(windows) { &["codex.exe", "codex.cmd"] } else { &["codex"] };
+    let by_name = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
+    running
+        .chain(by_name)
+        .find(|path| path.is_file() && dunce::canonicalize(path).is_ok_and(|real| outside(&real)))
+}

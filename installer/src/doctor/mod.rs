@@ -1,0 +1,91 @@
+//! Named checks of a project's setup, each with a remedy.
+
+mod codex;
+mod project;
+mod state;
+
+use paqad_engine::project::Project;
+use paqad_engine::project_file::ProjectFile;
+use paqad_engine::settings::Settings;
+use serde::Serialize;
+use strum::Display;
+
+use crate::{Machine, Provider, managed};
+
+/// How a check came out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Status {
+    /// Nothing to do.
+    Pass,
+    /// A step is still to be taken, or something deserves a look.
+    Warn,
+    /// Something is broken.
+    Fail,
+}
+
+/// One check's result.
+#[derive(Debug, Serialize)]
+pub struct Check {
+    /// What was looked at.
+    pub name: &'static str,
+    /// How it came out.
+    pub status: Status,
+    /// What was found and, unless it passed, what to do.
+    pub detail: String,
+}
+
+/// A status and its detail. A check that cannot be carried out has failed.
+type Finding = anyhow::Result<(Status, String)>;
+
+fn check(name: &'static str, finding: Finding) -> Check {
+    let (status, detail) = finding.unwrap_or_else(|error| (Status::Fail, format!("{error:#}")));
+    Check { name, status, detail }
+}
+
+/// What is being examined.
+struct Patient<'a> {
+    project: &'a Project,
+    machine: &'a Machine,
+    settings: Settings,
+}
+
+/// Runs every check. It changes nothing.
+pub fn examine(project: Option<&Project>, machine: &Machine) -> Vec<Check> {
+    let Some(project) = project else {
+        let missing =
+            "this folder is in no Paqad project; run `paqad onboard` at the project's root"
+                .to_owned();
+        return vec![
+            check("Project", Ok((Status::Fail, missing))),
+            check("Hook faults", Ok(state::faults(&[machine.store()]))),
+        ];
+    };
+    let patient = Patient {
+        project,
+        machine,
+        settings: Settings::load(Some(project), &machine.surroundings),
+    };
+    let mut checks = vec![
+        check("Project", project::project_file(&patient)),
+        check("Checks", project::checks(&patient)),
+        check("Settings", Ok(project::settings(&patient))),
+        check("Team floor committed", Ok(project::floor(&patient))),
+        check("Minimum version", Ok(project::minimum_version(&patient))),
+        check("Rules", Ok(project::rules(&patient))),
+        check("Managed files", project::managed_files(&patient)),
+        check("Hook program", project::hook_program(&patient)),
+    ];
+    // With `project.toml` unreadable, the hooks are still worth a look.
+    let providers = ProjectFile::load(project)
+        .map_or(vec![Provider::CodexCli], |file| managed::providers(&file));
+    for provider in providers {
+        checks.extend(match provider {
+            Provider::CodexCli => codex::checks(&patient),
+        });
+    }
+    checks.push(check("State", state::health(&project.store())));
+    checks.push(check("Hook faults", Ok(state::faults(&[project.store(), machine.store()]))));
+    checks
+}

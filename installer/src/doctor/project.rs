@@ -1,0 +1,153 @@
+//! Checks of the project's own files, and of the program that its hooks call.
+
+use std::process::{Command, Stdio};
+
+use anyhow::Context;
+use paqad_engine::project_file::{self, ProjectFile};
+use paqad_engine::rules::Rulebook;
+use paqad_engine::settings::Key;
+use paqad_engine::text::{self, join};
+
+use super::Status::{self, Fail, Pass, Warn};
+use super::{Finding, Patient};
+use crate::Provider;
+use crate::managed::{self, Action, Occasion};
+
+pub(super) fn project_file(Patient { project, settings, .. }: &Patient<'_>) -> Finding {
+    let file = ProjectFile::load(project)?;
+    let enabled = settings.resolve(Key::PaqadEnable);
+    Ok(match file.providers.iter().find_map(|name| Provider::named(name).err()) {
+        Some(unknown) => (Warn, format!("{}: {unknown}", project_file::PATH)),
+        None if file.providers.is_empty() => {
+            (Fail, format!("{} lists no providers; run `paqad onboard`", project_file::PATH))
+        }
+        None if !settings.is_on(Key::PaqadEnable) => (
+            Warn,
+            format!(
+                "Paqad is disabled by {}; `paqad enable` turns it on",
+                enabled.origin.unwrap_or_default()
+            ),
+        ),
+        None => (Pass, format!("{} for {}", project.root.display(), join(&file.providers, ", "))),
+    })
+}
+
+pub(super) fn checks(patient: &Patient<'_>) -> Finding {
+    let checks = ProjectFile::load(patient.project)?.checks;
+    Ok(if checks.is_empty() {
+        (
+            Warn,
+            format!(
+                "there are none, so every receipt is Inconclusive; add a [[check]] to {}",
+                project_file::PATH
+            ),
+        )
+    } else {
+        (Pass, join(checks.iter().map(|check| text::one_line(&check.run, 80)), "; "))
+    })
+}
+
+pub(super) fn settings(patient: &Patient<'_>) -> (Status, String) {
+    match &patient.settings.problems[..] {
+        [] => (Pass, "every key and value is known".to_owned()),
+        problems => (
+            Warn,
+            format!(
+                "these are ignored; correct or remove them:\n{}",
+                join(problems.iter().take(100), "\n")
+            ),
+        ),
+    }
+}
+
+pub(super) fn floor(patient: &Patient<'_>) -> (Status, String) {
+    match &patient.settings.uncommitted_lowerings(patient.project)[..] {
+        [] => (Pass, "no mode is lower than in the last commit".to_owned()),
+        keys => (
+            Warn,
+            format!(
+                "{} is lowered in .paqad/configs/ but not committed; commit that, or restore it",
+                join(keys, " and ")
+            ),
+        ),
+    }
+}
+
+pub(super) fn minimum_version(Patient { machine, settings, .. }: &Patient<'_>) -> (Status, String) {
+    match settings.unmet_minimum(&machine.version) {
+        Some(minimum) => (
+            Fail,
+            format!(
+                "minimum_version is {minimum}, and this is Paqad {}; update it",
+                machine.version
+            ),
+        ),
+        None => (Pass, format!("Paqad {} is new enough", machine.version)),
+    }
+}
+
+pub(super) fn rules(patient: &Patient<'_>) -> (Status, String) {
+    let book = Rulebook::load(patient.project);
+    match &book.problems()[..] {
+        [] => (Pass, format!("{} read", book.rules.len())),
+        problems => {
+            (Fail, format!("these are not enforced until corrected:\n{}", join(problems, "\n")))
+        }
+    }
+}
+
+pub(super) fn managed_files(Patient { project, machine, .. }: &Patient<'_>) -> Finding {
+    let plan = managed::plan(Some(project), machine, Occasion::Update)?;
+    let listed = |action| {
+        let steps = plan
+            .steps
+            .iter()
+            .filter(|step| step.action == action && step.path != machine.program());
+        Some(text::some_of(steps.map(|step| machine.show(Some(project), &step.path))))
+            .filter(|list| !list.is_empty())
+    };
+    Ok(match (listed(Action::Create), listed(Action::Update), listed(Action::Keep)) {
+        (Some(missing), ..) => (
+            Fail,
+            format!("missing: {missing}; run `paqad update`, or `paqad join` on a new clone"),
+        ),
+        (_, Some(stale), _) => (Warn, format!("out of date: {stale}; run `paqad update`")),
+        (.., Some(edited)) => (
+            Warn,
+            format!(
+                "edited, so no longer updated: {edited}; delete one and run `paqad update` to get Paqad's"
+            ),
+        ),
+        _ => (Pass, "all current".to_owned()),
+    })
+}
+
+pub(super) fn hook_program(Patient { machine, .. }: &Patient<'_>) -> Finding {
+    let program = machine.program();
+    let output = Command::new(&program)
+        .arg("--version")
+        .stdin(Stdio::null())
+        .output()
+        .ok()
+        .filter(|output| output.status.success());
+    let output = output.with_context(|| {
+        format!(
+            "{} is missing or does not start, so no hook runs; run `paqad join`",
+            program.display()
+        )
+    })?;
+    let version =
+        text::decode(&output.stdout).split_whitespace().last().unwrap_or_default().to_owned();
+    Ok(if version == machine.version.to_string() {
+        (Pass, program.display().to_string())
+    } else {
+        (
+            Warn,
+            format!(
+                "{} is version {version}, and this is {}; run `paqad update`",
+                program.display(),
+                machine.version
+            ),
+        )
+    })
+}

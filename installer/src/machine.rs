@@ -1,0 +1,120 @@
+//! This machine and process, read once and passed in as a value.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use paqad_engine::paths::RelPath;
+use paqad_engine::project::Project;
+use paqad_engine::settings::Surroundings;
+use paqad_engine::state::Store;
+use semver::Version;
+
+/// Where things are for the user who runs Paqad.
+#[derive(Debug, Clone)]
+pub struct Machine {
+    /// The user's home folder.
+    pub home: PathBuf,
+    /// Codex's own folder.
+    pub codex_home: PathBuf,
+    /// The `PATH` variable.
+    pub search_path: OsString,
+    /// The running Paqad's version.
+    pub version: Version,
+    /// What the engine needs to know of all this.
+    pub surroundings: Surroundings,
+}
+
+impl Machine {
+    /// Reads the environment.
+    pub fn detect() -> anyhow::Result<Self> {
+        let home = env::home_dir()
+            .filter(|home| home.is_absolute())
+            .context("the home folder is unknown; set HOME")?;
+        let folder = |variable, default| {
+            let set = env::var_os(variable).and_then(|path| std::path::absolute(path).ok());
+            set.unwrap_or_else(|| home.join(default))
+        };
+        let variables = env::vars_os()
+            .filter(|(name, _)| name.as_encoded_bytes().starts_with(b"PAQAD_"))
+            .map(|(name, value)| {
+                (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned())
+            });
+        Ok(Self {
+            codex_home: folder("CODEX_HOME", ".codex"),
+            search_path: env::var_os("PATH").unwrap_or_default(),
+            version: env!("CARGO_PKG_VERSION").parse()?,
+            surroundings: Surroundings {
+                variables: variables.collect(),
+                home_settings: home.join(".paqad-ai").join("config"),
+                default_ignore_file: folder("XDG_CONFIG_HOME", ".config").join("git/ignore"),
+            },
+            home,
+        })
+    }
+
+    /// Paqad's own folder in the home.
+    pub fn paqad_home(&self) -> PathBuf {
+        self.home.join(".paqad-ai")
+    }
+
+    /// The stable path that hooks call.
+    pub fn program(&self) -> PathBuf {
+        self.paqad_home().join("bin").join(format!("paqad{}", env::consts::EXE_SUFFIX))
+    }
+
+    /// How an agent starts Paqad from its shell, whatever its `PATH` holds.
+    pub fn program_for_shell(&self) -> String {
+        let path = self.program().to_string_lossy().into_owned();
+        if cfg!(windows) { powershell_program(&path) } else { posix_word(&path) }
+    }
+
+    /// `path` as briefly as the user would know it: from the project's root, or from `~`.
+    pub fn show(&self, project: Option<&Project>, path: &Path) -> String {
+        let in_project =
+            project.and_then(|project| project.relative(path)).map(|path| path.to_string());
+        let in_home = || RelPath::within(&self.home, path).map(|path| format!("~/{path}"));
+        in_project.or_else(in_home).unwrap_or_else(|| path.display().to_string())
+    }
+
+    /// The state that belongs to no project.
+    pub fn store(&self) -> Store {
+        Store::at(self.paqad_home().join("state"))
+    }
+}
+
+/// `word`, safe in sh, bash, zsh and fish.
+pub(crate) fn posix_word(word: &str) -> String {
+    shlex::Quoter::new().allow_nul(true).quote(word).map(String::from).unwrap_or_default()
+}
+
+/// What starts the program at `path` in PowerShell. A plain Windows path is left bare, since then
+/// `cmd` can start it too.
+pub(crate) fn powershell_program(path: &str) -> String {
+    if path.contains(":\\")
+        && path.chars().all(|c| c.is_ascii_alphanumeric() || ":\\._-".contains(c))
+    {
+        return path.to_owned();
+    }
+    // PowerShell takes the typographic single quotes for quotes as well.
+    let doubled: String = path
+        .chars()
+        .flat_map(|c| std::iter::repeat_n(c, if "'‘’‚‛".contains(c) { 2 } else { 1 }))
+        .collect();
+    format!("& '{doubled}'")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_paths_are_quoted_only_when_they_must_be() {
+        assert_eq!(
+            powershell_program(r"C:\Users\dev\.paqad-ai\bin\paqad.exe"),
+            r"C:\Users\dev\.paqad-ai\bin\paqad.exe"
+        );
+        assert_eq!(powershell_program(r"C:\it's ’$x\paqad.exe"), r"& 'C:\it''s ’’$x\paqad.exe'");
+    }
+}

@@ -1,0 +1,105 @@
+//! A marked block in a file that is otherwise the user's.
+
+use anyhow::bail;
+use paqad_engine::text;
+
+use super::content::with_line_ends_of;
+
+/// The lines around a block, and where a new block goes.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Markers {
+    start: &'static str,
+    end: &'static str,
+    at_top: bool,
+}
+
+impl Markers {
+    /// At the top, because hosts cut long instruction files short.
+    pub(crate) const ENTRY: Self = Self {
+        start: "<!-- >>> paqad-ai managed entry stub (do not edit between markers) >>> -->",
+        end: "<!-- <<< paqad-ai managed entry stub <<< -->",
+        at_top: true,
+    };
+    /// At the bottom, because a later pattern wins.
+    pub(crate) const IGNORE: Self = Self {
+        start: "# >>> paqad-ai managed (do not edit between markers) >>>",
+        end: "# <<< paqad-ai managed <<<",
+        at_top: false,
+    };
+
+    /// `file` with `lines` in its block.
+    pub(super) fn place(self, lines: &str, file: &str) -> anyhow::Result<String> {
+        let body = file.trim_start_matches('\u{feff}');
+        let mark = &file[..file.len() - body.len()];
+        let new = |text: &str| with_line_ends_of(body, text);
+        let block = format!("{}\n{lines}{}\n", self.start, self.end);
+        let (before, middle, after) = match (
+            &lines_equal_to(body, self.start)[..],
+            &lines_equal_to(body, self.end)[..],
+        ) {
+            ([], []) if body.is_empty() => ("", block, ""),
+            ([], []) if self.at_top => {
+                let (before, after) = body.split_at(front_matter_end(body));
+                (before, new(&format!("{block}\n")), after)
+            }
+            ([], []) => (body, new(&format!("\n{block}")), ""),
+            ([start], [end]) if start.end <= end.start => {
+                (&body[..start.end], new(lines), &body[end.start..])
+            }
+            (starts, ends) => {
+                let line = starts
+                    .iter()
+                    .chain(ends)
+                    .map(|marker| text::line_of(body, marker.start))
+                    .max()
+                    .unwrap_or(1);
+                bail!(
+                    "line {line}: Paqad's markers are not one pair; leave one `{}` with one `{}` after it, or neither",
+                    self.start,
+                    self.end
+                )
+            }
+        };
+        Ok(format!("{mark}{before}{middle}{after}"))
+    }
+}
+
+/// Where each line that says just `wanted` lies, with its line end.
+fn lines_equal_to(body: &str, wanted: &str) -> Vec<std::ops::Range<usize>> {
+    let mut end = 0;
+    let spans = body.split_inclusive('\n').filter_map(|line| {
+        end += line.len();
+        (line.trim() == wanted).then_some(end - line.len()..end)
+    });
+    spans.collect()
+}
+
+/// Front matter counts only at the very top, so the block goes after it.
+fn front_matter_end(body: &str) -> usize {
+    match &lines_equal_to(body, "---")[..] {
+        [open, close, ..] if open.start == 0 && body[..close.end].ends_with('\n') => close.end,
+        _ => 0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_block_is_added_once_and_the_rest_is_kept() {
+        let markers = Markers { start: "<", end: ">", at_top: true };
+        for (before, after) in [
+            ("", "<\nx\n>\n"),
+            ("\u{feff}# Mine\r\nno end", "\u{feff}<\r\nx\r\n>\r\n\r\n# Mine\r\nno end"),
+            ("---\na: 1\n---\ntext\n", "---\na: 1\n---\n<\nx\n>\n\ntext\n"),
+            ("above\n < \nold\nlines\n>\nbelow", "above\n < \nx\n>\nbelow"),
+        ] {
+            assert_eq!(markers.place("x\n", before).unwrap(), after);
+            assert_eq!(markers.place("x\n", after).unwrap(), after);
+        }
+        for broken in ["a\n<\nmine\n", "a\n>\n<\n", "<\n>\n<\n>\n"] {
+            assert!(markers.place("x\n", broken).unwrap_err().to_string().contains("not one pair"));
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! The ways in which Paqad has a say in a file.
+
+use std::fmt::Write;
+
+use anyhow::Context;
+use paqad_engine::project_file::Check;
+
+use super::{Markers, stamp};
+use crate::Provider;
+use crate::codex::wiring::Wiring;
+use crate::templates::{fill, template};
+
+#[derive(Debug)]
+pub(crate) enum Content {
+    /// Written if the file is missing, and never again.
+    Seed(String),
+    /// All Paqad's, until someone edits it. The text has a `{{stamp}}`.
+    Generated(String),
+    /// These lines between markers, in a file that is otherwise the user's.
+    Block(Markers, &'static str),
+    /// Paqad's handlers, among any others.
+    CodexHooks(Wiring),
+    /// The team's, apart from adding providers. The checks are for a new file.
+    ProjectFile { providers: Vec<Provider>, checks: Vec<Check> },
+}
+
+/// What should become of a file.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Next {
+    Same,
+    Text(String),
+    /// It would change, but someone has edited it.
+    Edited,
+}
+
+impl Content {
+    pub(super) fn next(&self, current: Option<&str>) -> anyhow::Result<Next> {
+        let text = match (self, current) {
+            (Self::Seed(_), Some(_)) => return Ok(Next::Same),
+            (Self::Seed(text), None) => text.clone(),
+            (Self::Generated(_), Some(current)) if !stamp::is_intact(current) => {
+                return Ok(Next::Edited);
+            }
+            (Self::Generated(text), current) => {
+                with_line_ends_of(current.unwrap_or_default(), &stamp::apply(text))
+            }
+            (Self::Block(markers, lines), current) => {
+                markers.place(lines, current.unwrap_or_default())?
+            }
+            (Self::CodexHooks(wiring), current) => {
+                wiring.merge_into(current.unwrap_or_default())?
+            }
+            (Self::ProjectFile { providers, checks }, None) => new_project_file(providers, checks)?,
+            (Self::ProjectFile { providers, .. }, Some(current)) => {
+                with_providers(current, providers)?
+            }
+        };
+        Ok(if Some(text.as_str()) == current { Next::Same } else { Next::Text(text) })
+    }
+}
+
+/// `text`, whose lines end in LF, with the line ends that `model` uses.
+pub(super) fn with_line_ends_of(model: &str, text: &str) -> String {
+    let is_crlf = model.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
+    if is_crlf { text.replace('\n', "\r\n") } else { text.to_owned() }
+}
+
+fn new_project_file(providers: &[Provider], checks: &[Check]) -> anyhow::Result<String> {
+    let names: toml_edit::Array = providers.iter().map(Provider::to_string).collect();
+    let mut tables = String::new();
+    for check in checks {
+        write!(tables, "\n[[check]]\n{}", toml::to_string(check)?)?;
+    }
+    Ok(fill(
+        template!("project/project.toml"),
+        &[("providers", &names.to_string()), ("checks", &tables)],
+    ))
+}
+
+/// Splices the new names in, so that no other byte moves.
+fn with_providers(current: &str, providers: &[Provider]) -> anyhow::Result<String> {
+    let body = current.trim_start_matches('\u{feff}');
+    let mark = &current[..current.len() - body.len()];
+    let document = toml_edit::Document::parse(body)?;
+    let listed = document.get("providers").and_then(toml_edit::Item::as_array);
+    let is_listed = |provider: &&Provider| {
+        listed.into_iter().flatten().any(|name| {
+            name.as_str().and_then(|name| Provider::named(name).ok()) == Some(**provider)
+        })
+    };
+    let added = paqad_engine::text::join(
+        providers
+            .iter()
+            .filter(|provider| !is_listed(provider))
+            .map(|provider| format!("\"{provider}\"")),
+        ", ",
+    );
+    Ok(match listed {
+        _ if added.is_empty() => current.to_owned(),
+        Some(list) => {
+            let (before, after) = body
+                .split_at(list.span().context("`providers` has no place in the file")?.start + 1);
+            format!("{mark}{before}{added}{}{after}", if list.is_empty() { "" } else { ", " })
+        }
+        None => {
+            format!("{mark}{}{body}", with_line_ends_of(body, &format!("providers = [{added}]\n")))
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_provider_is_added_without_moving_anything_else() {
+        for (before, after) in [
+            (
+                "\u{feff}# é\r\nproviders = [ 'other' ] # why\r\n",
+                "\u{feff}# é\r\nproviders = [\"codex-cli\",  'other' ] # why\r\n",
+            ),
+            ("providers = []\n", "providers = [\"codex-cli\"]\n"),
+            ("format = 1\r\n", "providers = [\"codex-cli\"]\r\nformat = 1\r\n"),
+            ("providers = ['Codex-CLI']", "providers = ['Codex-CLI']"),
+        ] {
+            assert_eq!(with_providers(before, &[Provider::CodexCli]).unwrap(), after);
+        }
+    }
+}

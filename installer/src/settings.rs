@@ -1,0 +1,40 @@
+//! Writes one setting, in the file of its layer.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, bail};
+use paqad_engine::files;
+use paqad_engine::paths::{self, RelPath};
+use paqad_engine::project::Project;
+use paqad_engine::settings::{self, Key, Layer, Value};
+
+use crate::Machine;
+use crate::managed::{self, TEAM_SETTINGS};
+
+/// Sets `key`, keeps every other byte of the file, and gives the file's path.
+pub fn set(
+    project: Option<&Project>,
+    machine: &Machine,
+    layer: Layer,
+    key: Key,
+    value: &Value,
+) -> anyhow::Result<PathBuf> {
+    let project = || {
+        project.context("this folder is in no Paqad project; run `paqad onboard`, or use --global")
+    };
+    let path = match layer {
+        Layer::Home => paths::real(&machine.surroundings.home_settings),
+        Layer::Local => project()?.locate(settings::LOCAL_FILE)?,
+        // The last file overrules the others.
+        Layer::Team => project()?.locate(
+            settings::team_files(project()?)?.pop().unwrap_or(RelPath::new(TEAM_SETTINGS)),
+        )?,
+        Layer::Environment => bail!("variables are set in your shell"),
+    };
+    let before = managed::read_exactly(&path)?.unwrap_or_default();
+    let after = settings::assign(&before, key, value);
+    if after != before {
+        files::write(&path, after.as_bytes())?;
+    }
+    Ok(path)
+}
