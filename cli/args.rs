@@ -1,0 +1,183 @@
+//! What can be typed.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use paqad_engine::settings::Key;
+use paqad_engine::text;
+use paqad_installer::Provider;
+use strum::VariantArray;
+
+/// Makes AI coding agents follow a team's process and prove their work.
+#[derive(Debug, Parser)]
+#[command(name = "paqad", version)]
+pub struct Arguments {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    pub folder: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Set this project up: detect its checks, and write its agent files
+    Onboard(Onboard),
+    /// Set up this clone or worktree of an onboarded project; changes no committed file
+    Join,
+    /// Check the setup, and say how to mend it
+    Doctor(Format),
+    /// Show the open change, its stages, pending decisions and the last receipt
+    Status(Format),
+    /// Show the ledger
+    Log(Format),
+    /// Verify the work that is not committed, as the end of a turn does
+    Verify(Format),
+    /// Raise, list and answer decisions
+    #[command(subcommand)]
+    Decision(Decision),
+    /// List and try the team's rules
+    #[command(subcommand)]
+    Rules(Rules),
+    /// Read tickets
+    #[command(subcommand)]
+    Intake(Intake),
+    /// Show and change settings
+    #[command(subcommand)]
+    Config(Config),
+    /// Turn Paqad on for you in this project
+    Enable,
+    /// Turn Paqad off for you in this project
+    Disable,
+    /// Bring this project's and your home's managed files up to this version
+    Update {
+        /// Print nothing, and change no committed file or hook file
+        #[arg(long)]
+        silent: bool,
+    },
+    /// Play an agent's turn through the real hooks, in a scratch repository
+    Demo,
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Answer an agent's hook; always exits 0
+    Hook {
+        /// session-start, user-prompt-submit, pre-tool-use, post-tool-use, subagent-start, subagent-stop or stop
+        event: String,
+        /// codex-cli
+        host: String,
+    },
+}
+
+#[derive(Debug, Clone, Copy, Args)]
+pub struct Format {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Onboard {
+    /// The agents to set up, separated by commas [default: codex-cli]
+    #[arg(long, value_delimiter = ',', value_parser = Provider::named)]
+    pub providers: Vec<Provider>,
+    /// Take the defaults without asking
+    #[arg(long, short)]
+    pub yes: bool,
+    /// List what would be written, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Decision {
+    /// Raise a decision, which pauses edits, and print its id
+    Create {
+        /// The question
+        #[arg(long, allow_hyphen_values = true)]
+        title: String,
+        /// A possible answer; give at least two
+        #[arg(long = "option", value_name = "KEY=LABEL", required = true, value_parser = option)]
+        options: Vec<(String, String)>,
+        /// What a person needs to know to answer
+        #[arg(long, allow_hyphen_values = true)]
+        context: Option<String>,
+        /// What kind of question it is
+        #[arg(long)]
+        category: Option<String>,
+        /// The option that you would choose
+        #[arg(long, value_name = "KEY")]
+        recommendation: Option<String>,
+    },
+    /// List the decisions, pending ones first
+    List(Format),
+    /// Answer a pending decision
+    Resolve {
+        /// The decision's id
+        id: String,
+        /// The chosen option
+        #[arg(required_unless_present = "other")]
+        key: Option<String>,
+        /// Why
+        rationale: Option<String>,
+        /// An answer that is none of the options
+        #[arg(long, value_name = "TEXT", conflicts_with = "key", allow_hyphen_values = true)]
+        other: Option<String>,
+    },
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Rules {
+    /// List each rule, with when it applies and how it is checked
+    List(Format),
+    /// Try the scripted rules on the work that is not committed; exits 1 on a finding
+    Check,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Intake {
+    /// Print a GitHub issue, through `gh`
+    Fetch {
+        /// 123, #123, owner/repo#123, an address, or a key such as PROJ-123
+        #[arg(value_name = "REF")]
+        reference: String,
+    },
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Config {
+    /// Print the value in force
+    Get {
+        /// The setting
+        #[arg(value_parser = key)]
+        key: Key,
+    },
+    /// Set a value; by default for you, in this project
+    Set {
+        /// The setting
+        #[arg(value_parser = key)]
+        key: Key,
+        /// Its new value
+        value: String,
+        /// For the whole team, in a file to commit
+        #[arg(long, conflicts_with = "global")]
+        team: bool,
+        /// For you, in all projects
+        #[arg(long)]
+        global: bool,
+    },
+    /// List every value in force, and where it came from
+    List(Format),
+}
+
+fn key(name: &str) -> Result<Key, String> {
+    name.parse().map_err(|_| format!("the settings are {}", text::join(Key::VARIANTS, ", ")))
+}
+
+fn option(text: &str) -> Result<(String, String), &'static str> {
+    let parts =
+        text.split_once('=').map(|(key, label)| (key.trim().to_owned(), label.trim().to_owned()));
+    parts.filter(|(key, label)| !key.is_empty() && !label.is_empty()).ok_or("write it as key=label")
+}

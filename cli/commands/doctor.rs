@@ -1,0 +1,25 @@
+//! `doctor`.
+
+use paqad_installer::doctor::{self, Status};
+
+use super::Exit;
+use crate::args::Format;
+use crate::context::Context;
+use crate::output::{self, say};
+
+pub fn run(context: &Context, format: Format) -> anyhow::Result<Exit> {
+    let checks = doctor::examine(context.project.as_ref(), &context.machine);
+    if format.json {
+        output::json(&serde_json::json!({ "checks": checks }))?;
+    } else {
+        for check in &checks {
+            say(format_args!(
+                "[{}] {}: {}",
+                check.status,
+                check.name,
+                check.detail.replace('\n', "\n         ")
+            ));
+        }
+    }
+    Ok(Exit::failure_if(checks.iter().any(|check| check.status == Status::Fail)))
+}

@@ -1,0 +1,69 @@
+//! One function for each command.
+
+mod config;
+mod decision;
+mod demo;
+mod doctor;
+mod intake;
+mod rules;
+mod setup;
+mod status;
+mod verify;
+
+use anyhow::bail;
+use clap::CommandFactory;
+use paqad_installer::Machine;
+
+use crate::args::{Arguments, Command, Intake, Rules};
+use crate::context::Context;
+
+/// How a command that ran to its end came out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Success,
+    Failure,
+}
+
+impl Exit {
+    fn failure_if(failed: bool) -> Self {
+        if failed { Self::Failure } else { Self::Success }
+    }
+}
+
+pub fn run(Arguments { folder, command }: Arguments) -> anyhow::Result<Exit> {
+    let context = || Context::new(Machine::detect()?, folder.as_deref());
+    match command {
+        Command::Doctor(format) => return doctor::run(&context()?, format),
+        Command::Verify(format) => return verify::run(&context()?, format),
+        Command::Rules(Rules::Check) => return rules::check(&context()?),
+        Command::Onboard(options) => setup::onboard(context()?, &options)?,
+        Command::Join => setup::join(&context()?)?,
+        Command::Update { silent } => setup::update(&context()?, silent)?,
+        Command::Status(format) => status::status(&context()?, format)?,
+        Command::Log(format) => status::log(&context()?, format)?,
+        Command::Decision(command) => decision::run(&context()?, command)?,
+        Command::Rules(Rules::List(format)) => rules::list(&context()?, format)?,
+        Command::Intake(Intake::Fetch { reference }) => intake::fetch(&context()?, &reference)?,
+        Command::Config(command) => config::run(&context()?, command)?,
+        Command::Enable => config::switch(&context()?, true)?,
+        Command::Disable => config::switch(&context()?, false)?,
+        Command::Demo => demo::run()?,
+        Command::Completions { shell } => completions(shell),
+        Command::Hook { .. } => bail!("`hook` must be the first argument"),
+    }
+    Ok(Exit::Success)
+}
+
+fn completions(shell: clap_complete::Shell) {
+    let alias = std::env::args_os()
+        .next()
+        .is_some_and(|name| std::path::Path::new(&name).file_stem() == Some("paqad-ai".as_ref()));
+    let mut script = Vec::new();
+    clap_complete::generate(
+        shell,
+        &mut Arguments::command(),
+        if alias { "paqad-ai" } else { "paqad" },
+        &mut script,
+    );
+    crate::output::say(paqad_engine::text::decode(&script).trim_end());
+}

@@ -1,0 +1,59 @@
+//! Where a command or hook runs, resolved once.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context as _;
+use paqad_engine::hooks::Setup;
+use paqad_engine::project::Project;
+use paqad_engine::settings::Settings;
+use paqad_engine::verify::Runner;
+use paqad_installer::{HOST_FOLDERS, Machine, templates};
+
+pub struct Context {
+    pub machine: Machine,
+    /// With links resolved.
+    pub workdir: PathBuf,
+    pub project: Option<Project>,
+}
+
+impl Context {
+    /// In `folder`, or else in the process's own.
+    pub fn new(machine: Machine, folder: Option<&Path>) -> anyhow::Result<Self> {
+        let folder = folder.unwrap_or(Path::new("."));
+        let workdir = dunce::canonicalize(folder)
+            .with_context(|| format!("cannot enter {}", folder.display()))?;
+        Ok(Self { machine, project: Project::find(&workdir)?, workdir })
+    }
+
+    pub fn project(&self) -> anyhow::Result<&Project> {
+        let missing = || {
+            format!(
+                "{} is in no Paqad project; run `paqad onboard` at the project's root",
+                self.workdir.display()
+            )
+        };
+        self.project.as_ref().with_context(missing)
+    }
+
+    pub fn settings(&self) -> Settings {
+        Settings::load(self.project.as_ref(), &self.machine.surroundings)
+    }
+
+    pub fn show(&self, path: &Path) -> String {
+        self.machine.show(self.project.as_ref(), path)
+    }
+
+    /// Hands the engine what it needs.
+    pub fn with_engine<T>(&self, runner: &dyn Runner, then: impl FnOnce(Setup<'_>) -> T) -> T {
+        let program = self.machine.program_for_shell();
+        then(Setup {
+            workdir: &self.workdir,
+            surroundings: &self.machine.surroundings,
+            version: &self.machine.version,
+            program: &program,
+            framework: &|changes| templates::framework(&program, changes),
+            host_folders: HOST_FOLDERS,
+            runner,
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! `paqad hook EVENT HOST`. Whatever goes wrong, it refuses nothing, logs the fault and exits 0.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, bail, ensure};
+use paqad_engine::state::faults;
+use paqad_engine::state::seen::Seen;
+use paqad_engine::{hooks, text};
+use paqad_installer::{HookEvent, Machine, Provider};
+
+use crate::context::Context;
+use crate::hosts;
+
+/// The largest payload that is judged.
+const INPUT_LIMIT: u64 = 64 << 20;
+
+/// A hook call's arguments, as they came.
+#[derive(Debug, Clone)]
+pub struct Call {
+    folder: Option<PathBuf>,
+    words: Vec<String>,
+}
+
+impl Call {
+    /// The call, if the first word that is not an option is `hook`, and no help is asked for.
+    pub fn recognise(arguments: &[OsString]) -> Option<Self> {
+        let mut call = Self { folder: None, words: Vec::new() };
+        let mut is_hook = false;
+        let mut rest = arguments.iter().skip(1);
+        while let Some(argument) = rest.next() {
+            match &*argument.to_string_lossy() {
+                "-h" | "--help" => return None,
+                "-C" => call.folder = rest.next().map(PathBuf::from),
+                "hook" if !is_hook => is_hook = true,
+                word if is_hook || word.starts_with('-') => call.words.push(word.to_owned()),
+                _ => return None,
+            }
+        }
+        is_hook.then_some(call)
+    }
+
+    pub fn run(&self) {
+        let call = self.clone();
+        // Release builds abort on a panic, so it is answered here rather than caught further up.
+        std::panic::set_hook(Box::new(move |panic| {
+            call.report(&panic.to_string());
+            // Any other status is a refusal to some host.
+            std::process::exit(0);
+        }));
+        match self.answer() {
+            Ok(reply) => _ = io::stdout().lock().write_all(reply.as_bytes()),
+            Err(error) => self.report(&format!("{error:#}")),
+        }
+    }
+
+    fn answer(&self) -> anyhow::Result<String> {
+        let [event, host] = &self.words[..] else {
+            bail!("expected the arguments EVENT HOST; update Paqad, or run `paqad join`")
+        };
+        let event: HookEvent =
+            event.parse().ok().context("unknown event; update Paqad, or run `paqad join`")?;
+        let provider = Provider::named(host)?;
+        let mut input = Vec::with_capacity(8 << 10);
+        io::stdin().lock().take(INPUT_LIMIT + 1).read_to_end(&mut input)?;
+        ensure!(
+            input.len() as u64 <= INPUT_LIMIT,
+            "the input is larger than {} MB",
+            INPUT_LIMIT >> 20
+        );
+        paqad_installer::checkpoint("hook");
+
+        let host = hosts::of(provider);
+        let mut context = Context::new(Machine::detect()?, self.folder.as_deref())?;
+        let request = host.read(event, &text::decode(&input), &context.workdir)?;
+        drop(input);
+        if context.project.is_none() && request.folder.is_dir() {
+            context = Context::new(context.machine, Some(&request.folder))?;
+        }
+        let Some(project) = &context.project else { return Ok(String::new()) };
+        Seen::record(
+            &project.store(),
+            &provider.to_string(),
+            &provider.hook_file(project),
+            &context.machine.surroundings.variables,
+        )?;
+
+        let Some(happening) = request.event else { return Ok(String::new()) };
+        let verdict = context.with_engine(&*host.runner(&context, project), |setup| {
+            hooks::answer(project, happening, setup)
+        })?;
+        host.write(event, verdict)
+    }
+
+    /// Logs in the project or, where that cannot be done, in the home. `doctor` reads both.
+    fn report(&self, fault: &str) {
+        let message = format!("hook {}: {fault}", self.words.join(" "));
+        let folder = dunce::canonicalize(self.folder.as_deref().unwrap_or(Path::new(".")))
+            .unwrap_or_default();
+        let project = paqad_engine::project::Project::find(&folder)
+            .ok()
+            .flatten()
+            .map(|project| project.store());
+        let home = Machine::detect().ok().map(|machine| machine.store());
+        if !project.iter().chain(&home).any(|store| faults::record(store, &message).is_ok()) {
+            crate::output::note(format_args!("paqad {message}"));
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Runs checks inside Codex's sandbox. They execute the agent's code, and hooks are not sandboxed.
+
+use std::process::Command;
+
+use paqad_engine::digest::Tag;
+use paqad_engine::project::Project;
+use paqad_engine::settings::Key;
+use paqad_engine::verify::{Ending, Job, Ran, Runner};
+use paqad_installer::codex::config::{self, Config};
+
+use crate::context::Context;
+use crate::process::{self, Direct};
+
+/// Printed from inside the sandbox, so that its own failure is not taken for the check's.
+const STARTED: &str = "paqad-sandbox-started";
+
+/// What tools print when the sandbox denies a socket or a write.
+const DENIALS: [&str; 9] = [
+    "read-only file system",
+    "operation not permitted",
+    "erofs",
+    "eperm",
+    "eai_again",
+    "could not resolve host",
+    "couldn't resolve host",
+    "temporary failure in name resolution",
+    "network is unreachable",
+];
+
+const OPTIONS: &str = "Run `paqad verify` yourself, or let checks run unsandboxed with `paqad config set --global checks_sandbox false`";
+
+pub struct Sandbox<'a> {
+    pub context: &'a Context,
+    pub project: &'a Project,
+}
+
+impl Runner for Sandbox<'_> {
+    fn run(&self, job: &Job<'_>) -> Ran {
+        let machine = &self.context.machine;
+        if !self.context.settings().is_on(Key::ChecksSandbox)
+            || Config::load(machine).is_ok_and(|config| config.grants_full_access())
+        {
+            return Direct.run(job);
+        }
+        let Some(codex) = config::program(machine, self.project) else {
+            return Ran::not_started(format!(
+                "not run, because `codex` is not on PATH to provide its sandbox. {OPTIONS}"
+            ));
+        };
+        let mut command = Command::new(codex);
+        // The sandbox makes its own folder writable, so it starts at the root wherever the check runs.
+        command
+            .args(["sandbox", "-c", r#"sandbox_mode="workspace-write""#, "--"])
+            .current_dir(&self.project.root);
+        enter(&mut command, job);
+        // These tools fail without a cache that they can write, and the home is read-only.
+        for variable in ["GOCACHE", "UV_CACHE_DIR"] {
+            let owner = Tag::of(machine.home.as_os_str().as_encoded_bytes());
+            command.env(variable, std::env::temp_dir().join(format!("paqad-{owner}/{variable}")));
+        }
+
+        let finished = process::supervise(command, job, &DENIALS, Some(STARTED));
+        let ending = match (finished.ran.ending, finished.noticed) {
+            (Ending::Failed(how), _) if !finished.announced => {
+                let said = paqad_engine::text::one_line(&finished.ran.output, 200);
+                Ending::Inconclusive(format!(
+                    "Codex's sandbox did not start ({how}: {said}). {OPTIONS}"
+                ))
+            }
+            (Ending::Failed(_), Some(line)) => Ending::Inconclusive(format!(
+                "Codex's sandbox, which allows no sockets and no writes outside the project, denied it ({line}). {OPTIONS}"
+            )),
+            (ending, _) => ending,
+        };
+        Ran { ending, ..finished.ran }
+    }
+}
+
+/// The folder and the line travel as arguments, so nothing needs quoting.
+#[cfg(unix)]
+fn enter(command: &mut Command, job: &Job<'_>) {
+    let script = format!(r#"echo {STARTED} >&2 && cd "$1" && exec /bin/sh -c "$2""#);
+    command.args(["/bin/sh", "-c", &script, "sh"]).arg(job.folder).arg(job.command);
+}
+
+/// The folder and the line travel in variables, because `cmd` does not undo an argument's quoting.
+#[cfg(windows)]
+fn enter(command: &mut Command, job: &Job<'_>) {
+    let script =
+        format!(r#"echo {STARTED} 1>&2 && cd /d "{}" && {}"#, job.folder.display(), job.command);
+    command.env("PAQAD_CHECK", script).args(["cmd", "/d", "/c", "%PAQAD_CHECK%"]);
+}

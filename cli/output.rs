@@ -1,0 +1,41 @@
+//! All that is printed for people. Text from files and agents cannot steer the terminal.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+/// A result, on standard output.
+pub fn say(text: impl Display) {
+    // A closed pipe means that the reader has what it wanted.
+    _ = writeln!(io::stdout().lock(), "{}", harmless(&text.to_string()));
+}
+
+/// A remark or an error, on standard error.
+pub fn note(text: impl Display) {
+    _ = writeln!(io::stderr().lock(), "{}", harmless(&text.to_string()));
+}
+
+/// Data, on standard output.
+pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
+    _ = writeln!(io::stdout().lock(), "{}", serde_json::to_string_pretty(value)?);
+    Ok(())
+}
+
+/// `text` without control characters, or the marks that reverse the direction of what follows.
+pub fn harmless(text: &str) -> String {
+    let steers = |c: char| {
+        c.is_control() && c != '\n' && c != '\t'
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.replace("\r\n", "\n").replace(steers, "\u{fffd}")
+}
+
+/// `text` with each line indented.
+pub fn indented(text: &str, by: usize) -> String {
+    paqad_engine::text::join(
+        text.lines()
+            .map(|line| if line.is_empty() { String::new() } else { format!("{:by$}{line}", "") }),
+        "\n",
+    )
+}

@@ -1,0 +1,52 @@
+//! A process with all that it starts.
+
+use std::io;
+use std::process::{Child, Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+pub struct Group(Child);
+
+impl Group {
+    /// Takes the command by value, so that its ends of the pipes close here.
+    pub fn spawn(mut command: Command) -> io::Result<Self> {
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        command.spawn().map(Self)
+    }
+
+    /// Waits for the first process, then ends whatever is left. `None` means that time ran out.
+    pub fn finish(mut self, timeout: Duration) -> io::Result<Option<ExitStatus>> {
+        let started = Instant::now();
+        let status = loop {
+            let status = self.0.try_wait()?;
+            if status.is_some() || started.elapsed() >= timeout {
+                break status;
+            }
+            // The wait adds a twentieth at most, to short checks and long ones alike.
+            std::thread::sleep(
+                (started.elapsed() / 20)
+                    .clamp(Duration::from_micros(200), Duration::from_millis(100)),
+            );
+        };
+        self.kill(status.is_none());
+        self.0.wait()?;
+        Ok(status)
+    }
+
+    #[cfg(unix)]
+    fn kill(&mut self, _still_running: bool) {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        // It fails only when the group is already empty.
+        _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
+    }
+
+    #[cfg(windows)]
+    fn kill(&mut self, still_running: bool) {
+        if still_running {
+            _ = Command::new("taskkill")
+                .args(["/T", "/F", "/PID", &self.0.id().to_string()])
+                .output();
+            _ = self.0.kill();
+        }
+    }
+}
