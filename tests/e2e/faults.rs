@@ -1,0 +1,123 @@
+//! A broken hook lets the work go on, and shows in `doctor`.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::{Agent, Outcome, PAQAD, World, has, patch};
+
+const APP: (&str, &str) = ("src/app.txt", "broken");
+
+#[test]
+fn bad_input_refuses_nothing_and_is_logged() {
+    let world = World::onboarded();
+    let agent = Agent::at_work(&world, "a");
+    let edit = agent
+        .payload(json!({ "tool_name": "apply_patch", "tool_input": { "command": patch(&[APP]) } }));
+    let usual = ["hook", "pre-tool-use", "codex-cli"];
+    let cases: [(&[&str], String, &str); 12] = [
+        (&usual, String::new(), "not a hook's JSON"),
+        (&usual, edit[..40].to_owned(), "not a hook's JSON"),
+        (&usual, "null".to_owned(), "not a hook's JSON"),
+        (&usual, format!("{{\"tool_input\":{}", "[".repeat(100_000)), "not a hook's JSON"),
+        (&usual, edit.replace("\"a\"", "\"\""), "session_id"),
+        (&usual, edit.replace("Begin", "Start"), "Begin Patch"),
+        (&usual, " ".repeat(65 << 20), "larger than 64 MB"),
+        (&["hook", "pre-launch", "codex-cli"], edit.clone(), "unknown event"),
+        (&["hook", "pre-tool-use", "other-cli"], edit.clone(), "not a provider"),
+        (&["hook", "pre-tool-use", "codex-cli", "--new-flag"], edit.clone(), "--new-flag"),
+        (&["--new-flag", "hook", "pre-tool-use", "codex-cli"], edit.clone(), "--new-flag"),
+        (&["hook"], edit.clone(), "EVENT HOST"),
+    ];
+    for (arguments, input, logged) in cases {
+        assert_eq!(Outcome::of(world.command(PAQAD).args(arguments), input.as_bytes()).ok(), "");
+        has(&world.doctor("Hook faults"), &["warn: 1 in the last week", logged]);
+        fs::remove_file(world.root.join(".git/paqad/faults.jsonl")).unwrap();
+    }
+    has(
+        &Outcome::of(world.command(PAQAD).args(usual), format!("\u{feff}{edit}").as_bytes()).ok(),
+        &["deny"],
+    );
+}
+
+#[test]
+#[cfg(debug_assertions)]
+fn a_panic_refuses_nothing_and_is_logged() {
+    let world = World::onboarded();
+    Agent::new(&world.with("PAQAD_TEST_PANIC_AT", "hook"), "a").edit(&[APP]).silent();
+    has(&world.doctor("Hook faults"), &["warn", "panicked"]);
+}
+
+#[test]
+fn corrupt_state_refuses_nothing_and_the_next_turn_works() {
+    for garbage in ["{\"format\":1,\"da", ""] {
+        let world = World::onboarded();
+        let agent = Agent::planned(&world);
+        for path in world.snapshot(".git/paqad").keys() {
+            world.write(path, garbage);
+        }
+        agent.edit(&[APP]).silent();
+        agent.edit(&[("src/other.rs", "x")]).silent();
+        has(agent.stop().notice(), &["[inconclusive] state"]);
+        has(&world.doctor("Hook faults"), &["warn", "corrupt"]);
+
+        agent.prompt("Go on.");
+        has(agent.edit(&[APP]).refused(), &["plan.md"]);
+    }
+}
+
+#[test]
+fn any_one_corrupt_file_never_refuses_a_planned_edit_or_stays_corrupt() {
+    let prepare = || {
+        let world = World::onboarded();
+        let agent = Agent::planned(&world);
+        agent.develop("two");
+        agent.stop();
+        agent.prompt("Go on.");
+        (world, agent)
+    };
+    let count = prepare().0.snapshot(".git/paqad").len();
+    for index in 0..count {
+        let (world, agent) = prepare();
+        let file = world.snapshot(".git/paqad").into_keys().nth(index).unwrap();
+        world.write(&file, "garbage");
+        agent.develop("three");
+        agent.stop().allowed();
+        agent.prompt("Go on.");
+        agent.edit(&[crate::support::PLAN]);
+        agent.develop("four");
+        assert!(agent.stop().notice().contains("Safe to merge"), "{}", file.display());
+    }
+}
+
+#[test]
+fn unwritable_state_refuses_nothing_and_is_logged_in_the_home() {
+    let world = World::onboarded();
+    world.write(".git/paqad", "a file where the folder should be");
+    let agent = Agent::at_work(&world, "a");
+    agent.edit(&[APP]).silent();
+    agent.stop().silent();
+    has(&world.doctor("State"), &["fail", "cannot be written"]);
+    has(&world.doctor("Hook faults"), &["warn", "hook stop"]);
+}
+
+#[test]
+fn an_unreadable_policy_is_said_and_refuses_nothing() {
+    let world = World::onboarded();
+    world.set_project("[[check]\n");
+    let agent = Agent::new(&world, "a");
+    has(agent.prompt("Go.").notice(), &["not checking this turn", "project.toml:3"]);
+    agent.edit(&[APP]).silent();
+    has(agent.stop().notice(), &["Paqad: Inconclusive"]);
+    has(&world.doctor("Project"), &["fail", "project.toml:3"]);
+}
+
+#[test]
+fn outside_a_project_a_hook_does_nothing() {
+    let world = World::new();
+    let before = world.snapshot("..");
+    let agent = Agent::at_work(&world, "a");
+    agent.stop().silent();
+    assert_eq!(world.snapshot(".."), before);
+    assert!(!world.exists(".git/paqad"));
+}

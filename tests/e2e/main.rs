@@ -1,0 +1,18 @@
+//! End-to-end tests of the real binary, each in a scratch home and repository.
+//!
+//! Those marked `#[ignore]` need more than Rust and git. `.ci/run` installs that, and runs them.
+#![cfg(unix)]
+#![expect(clippy::unwrap_used, reason = "a failed step is a failed test")]
+
+mod codex;
+mod commands;
+mod decisions;
+mod doctor;
+mod faults;
+mod gates;
+mod onboarding;
+mod rules;
+mod sandbox;
+mod support;
+mod turns;
+mod verification;

@@ -1,0 +1,162 @@
+//! An agent that calls the hooks in the order and form that Codex does.
+
+use serde_json::{Value, json};
+
+use super::{Outcome, PAQAD, World};
+
+pub const PLAN: (&str, &str) =
+    (".paqad/changes/demo/plan.md", "# Demo\n\n1. Edit `src/app.txt`.\n");
+pub const SPEC: (&str, &str) = (".paqad/changes/demo/spec.md", "AC-1: It says two.\n");
+pub const REVIEW: (&str, &str) =
+    (".paqad/changes/demo/review.md", "Verdict: safe-to-merge\nDocs: none describe it\n");
+
+/// A patch that writes these files whole.
+pub fn patch(files: &[(&str, &str)]) -> String {
+    let hunks: Vec<_> = files
+        .iter()
+        .map(|(path, text)| {
+            format!("*** Add File: {path}\n+{}", text.trim_end().replace('\n', "\n+"))
+        })
+        .collect();
+    format!("*** Begin Patch\n{}\n*** End Patch\n", hunks.join("\n"))
+}
+
+#[derive(Clone)]
+pub struct Agent {
+    pub world: World,
+    identity: Value,
+}
+
+/// A hook's reply.
+#[derive(Debug)]
+pub struct Answer(pub Value);
+
+impl Answer {
+    pub fn reason(&self) -> Option<&str> {
+        self.0["hookSpecificOutput"]["permissionDecisionReason"]
+            .as_str()
+            .or(self.0["reason"].as_str())
+    }
+
+    /// The reason, after a refusal or a block.
+    #[track_caller]
+    pub fn refused(&self) -> &str {
+        assert!(
+            self.0["hookSpecificOutput"]["permissionDecision"] == "deny"
+                || self.0["decision"] == "block",
+            "not refused: {self:?}"
+        );
+        self.reason().unwrap()
+    }
+
+    /// The context, if any, after anything but a refusal.
+    #[track_caller]
+    pub fn allowed(&self) -> &str {
+        assert_eq!(self.reason(), None);
+        assert!(self.0["hookSpecificOutput"]["permissionDecision"].is_null());
+        self.0["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default()
+    }
+
+    /// What the user is told, after anything but a refusal.
+    #[track_caller]
+    pub fn notice(&self) -> &str {
+        self.allowed();
+        self.0["systemMessage"].as_str().unwrap_or_default()
+    }
+
+    #[track_caller]
+    pub fn silent(&self) {
+        assert_eq!(self.0, Value::Null);
+    }
+}
+
+impl Agent {
+    /// One that no hook has seen yet.
+    pub fn new(world: &World, session: &str) -> Self {
+        Self { world: world.clone(), identity: json!({ "session_id": session, "cwd": world.root }) }
+    }
+
+    /// One whose session has started, and whose first prompt has arrived.
+    pub fn at_work(world: &World, session: &str) -> Self {
+        let agent = Self::new(world, session);
+        agent.start("startup");
+        agent.prompt("Go.");
+        agent
+    }
+
+    /// One that has also written a plan and a spec.
+    pub fn planned(world: &World) -> Self {
+        let agent = Self::at_work(world, "a");
+        agent.edit(&[PLAN, SPEC]).allowed();
+        agent
+    }
+
+    pub fn subagent(&self, name: &str) -> Self {
+        let mut agent = self.clone();
+        agent.identity["agent_id"] = format!("id of {name}").into();
+        agent.identity["agent_type"] = name.into();
+        agent
+    }
+
+    pub fn payload(&self, fields: Value) -> String {
+        let mut payload = self.identity.clone();
+        let Value::Object(fields) = fields else { panic!("not an object") };
+        payload.as_object_mut().unwrap().extend(fields);
+        payload.to_string()
+    }
+
+    pub fn hook(&self, event: &str, fields: Value) -> Answer {
+        let outcome = Outcome::of(
+            self.world.command(PAQAD).args(["hook", event, "codex-cli"]),
+            self.payload(fields).as_bytes(),
+        );
+        let reply = outcome.ok();
+        Answer(if reply.is_empty() { Value::Null } else { serde_json::from_str(&reply).unwrap() })
+    }
+
+    pub fn start(&self, source: &str) -> Answer {
+        self.hook("session-start", json!({ "source": source }))
+    }
+
+    pub fn prompt(&self, prompt: &str) -> Answer {
+        self.hook("user-prompt-submit", json!({ "prompt": prompt }))
+    }
+
+    pub fn tool(&self, name: &str, command: &str) -> Answer {
+        self.hook(
+            "pre-tool-use",
+            json!({ "tool_name": name, "tool_input": { "command": command } }),
+        )
+    }
+
+    /// Asks, and writes the files unless it is refused.
+    pub fn edit(&self, files: &[(&str, &str)]) -> Answer {
+        let answer = self.tool("apply_patch", &patch(files));
+        for (path, text) in files.iter().filter(|_| answer.reason().is_none()) {
+            self.world.write(path, text);
+        }
+        answer
+    }
+
+    /// Asks, and runs the command.
+    pub fn shell(&self, command: &str) -> Answer {
+        let answer = self.tool("Bash", command);
+        Outcome::of(self.world.command("sh").args(["-c", command]), b"").ok();
+        answer
+    }
+
+    /// Edits the app, and then reviews it.
+    pub fn develop(&self, content: &str) {
+        self.edit(&[("src/app.txt", content)]).allowed();
+        self.edit(&[REVIEW]).allowed();
+    }
+
+    pub fn stop(&self) -> Answer {
+        self.hook("stop", json!({ "stop_hook_active": false, "last_assistant_message": "Done." }))
+    }
+
+    /// The Stop that follows a block.
+    pub fn stop_again(&self) -> Answer {
+        self.hook("stop", json!({ "stop_hook_active": true, "last_assistant_message": null }))
+    }
+}

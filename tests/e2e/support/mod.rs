@@ -1,0 +1,20 @@
+//! A scratch machine, and an agent that calls hooks as Codex does.
+
+mod agent;
+mod world;
+
+pub use agent::{Agent, Answer, PLAN, REVIEW, SPEC, patch};
+pub use world::{Outcome, PAQAD, World};
+
+/// Asserts that a text holds each of the parts, and shows the text if not.
+#[track_caller]
+pub fn has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "expected {part:?} in:\n{text}");
+    }
+}
+
+#[track_caller]
+pub fn lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "did not expect {part:?} in:\n{text}");
+}

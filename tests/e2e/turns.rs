@@ -1,0 +1,134 @@
+//! What is a turn's work, and the life of a change across turns.
+
+use crate::support::{Agent, PLAN, REVIEW, SPEC, World, has, lacks};
+
+#[test]
+fn an_unseen_edit_is_caught_even_after_a_commit() {
+    let world = World::onboarded();
+    let agent = Agent::at_work(&world, "a");
+    agent.shell("printf x > 'src/é \"odd\"\tname' && echo broken > src/app.txt && git add -A && git commit -qm x");
+    has(agent.stop().refused(), &["planning", "specification", "the app is broken"]);
+}
+
+#[test]
+fn what_was_dirty_before_or_is_not_feature_work_ends_in_silence() {
+    let world = World::onboarded();
+    world.write("src/app.txt", "broken by the user");
+    let agent = Agent::at_work(&world, "a");
+    agent.shell("touch src/app.txt; echo x > test.log; echo x > README.md");
+    agent.stop().silent();
+    agent.prompt("Commit it.");
+    agent.shell("git commit -qam x");
+    agent.stop().silent();
+}
+
+#[test]
+fn a_switch_or_a_merge_is_not_the_agents_work() {
+    let world = World::onboarded();
+    world.git(&["switch", "-qc", "other"]);
+    world.write("src/app.txt", "broken elsewhere");
+    world.commit();
+    world.git(&["switch", "-q", "main"]);
+    let agent = Agent::at_work(&world, "a");
+    agent.shell("git merge -q other");
+    agent.stop().silent();
+}
+
+#[test]
+fn the_users_editor_is_reported_and_not_blocked() {
+    let world = World::onboarded();
+    let agent = Agent::at_work(&world, "a");
+    world.write("src/app.txt", "broken");
+    has(agent.stop().notice(), &["src/app.txt", "not by the agent"]);
+    agent.prompt("Use your tools.");
+    agent.tool("mcp__files__write", "").silent();
+    world.write("src/app.txt", "broken anew");
+    agent.stop().refused();
+}
+
+#[test]
+fn one_conversation_is_not_held_for_anothers_edits() {
+    let world = World::onboarded();
+    let asker = Agent::at_work(&world, "b");
+    let worker = Agent::planned(&world);
+    worker.edit(&[("src/app.txt", "broken")]);
+    asker.shell("ls");
+    asker.stop().silent();
+    worker.stop().refused();
+}
+
+#[test]
+fn an_interrupted_turns_work_stays_owed() {
+    let world = World::onboarded();
+    let agent = Agent::planned(&world);
+    agent.develop("broken");
+    agent.prompt("Wait, a question.");
+    has(agent.stop().refused(), &["the app is broken"]);
+}
+
+#[test]
+fn without_a_prompt_the_work_is_taken_from_head() {
+    let world = World::onboarded();
+    let agent = Agent::new(&world, "a");
+    agent.start("startup");
+    agent.shell("echo two > src/app.txt");
+    has(agent.stop().refused(), &["planning"]);
+}
+
+#[test]
+fn a_change_that_a_script_wrote_unseen_counts_at_the_end() {
+    let world = World::onboarded();
+    let agent = Agent::at_work(&world, "a");
+    agent.shell("true");
+    for (path, text) in [PLAN, SPEC, ("src/app.txt", "two"), REVIEW] {
+        world.write(path, text);
+    }
+    has(agent.stop().notice(), &["Safe to merge (demo)"]);
+}
+
+#[test]
+fn a_change_closes_when_committed_and_reopens_without_its_review() {
+    let world = World::onboarded();
+    let agent = Agent::planned(&world);
+    agent.develop("two");
+    agent.stop().notice();
+    has(agent.prompt("A follow-up.").allowed(), &["open change is .paqad/changes/demo"]);
+    agent.stop().silent();
+
+    world.commit();
+    assert!(world.json("status")["change"].is_null());
+    agent.prompt("Something else.").silent();
+    assert_eq!(world.rows("change-closed").len(), 1);
+    agent.edit(&[("src/app.txt", "three")]).refused();
+
+    agent.edit(&[(PLAN.0, "# Demo\n- Once more.\n")]).allowed();
+    agent.edit(&[("src/app.txt", "three")]).silent();
+    let answer = agent.stop();
+    has(answer.refused(), &["review.md", "of earlier work"]);
+    lacks(answer.refused(), "spec.md");
+}
+
+#[test]
+fn a_repository_without_a_commit_works() {
+    let world = World::new();
+    world.paqad(&["onboard"]).ok();
+    let agent = Agent::planned(&world);
+    agent.develop("two");
+    agent.shell("git add -A && git commit -qm first");
+    has(agent.stop().notice(), &["Paqad: Inconclusive (demo)", "[pass] stages"]);
+    assert_eq!(world.rows("change-closed").len(), 1);
+}
+
+#[test]
+fn a_project_below_the_repositorys_root_minds_only_its_own_files() {
+    let world = World::new();
+    let backend = world.at("backend");
+    has(&backend.paqad(&["onboard"]).stderr, &["below the repository's root"]);
+    world.commit();
+    let agent = Agent::at_work(&backend, "a");
+    agent.edit(&[("../web/a.js", "x")]).silent();
+    agent.stop().silent();
+    agent.prompt("Go on.");
+    agent.shell("echo x > a.rs; git add a.rs; git commit -qm x");
+    has(agent.stop().refused(), &["planning"]);
+}
