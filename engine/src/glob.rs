@@ -42,6 +42,15 @@ impl Glob {
                 && path.match_indices('/').any(|(end, _)| glob_match(pattern, &path[..end]))
     }
 
+    /// A text that every path which the pattern covers holds. It may be empty.
+    pub(crate) fn required_text(&self) -> &str {
+        let pattern = self.0.trim().trim_start_matches("./");
+        let mut plain = pattern.split(|c: char| "*?[]{}\\".contains(c) || c.is_control());
+        // What lies between the two ends may be one of several alternatives.
+        let ends = [plain.next(), plain.next_back()].into_iter().flatten();
+        ends.map(|end| end.trim_matches('/')).max_by_key(|end| end.len()).unwrap_or_default()
+    }
+
     /// Whether the pattern could cover a file of this name in some folder that it names.
     pub(crate) fn could_name(&self, name: &str) -> bool {
         self.0.rsplit('/').next().is_some_and(|last| last.contains('.') && glob_match(last, name))
@@ -61,7 +70,23 @@ pub fn any(globs: &[Glob], path: &RelPath) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_covered_path_holds_the_required_text(
+            pattern in r"(\./|/)?(a|b|/|\*|\*\*/|/\*\*|\?|\{a,b/a\}|\[ab\]){1,4}",
+            path in "[ab]{1,2}(/[ab]{1,2}){0,2}",
+        ) {
+            let glob = Glob::try_from(pattern).unwrap();
+            prop_assert!(!glob.matches(&RelPath::new(&path)) || path.contains(glob.required_text()));
+        }
+    }
 
     #[test]
     fn patterns_read_as_people_expect() {

@@ -84,8 +84,9 @@ pub fn normalize(path: &Path) -> PathBuf {
 pub fn real(path: &Path) -> PathBuf {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
+        let known = path.ancestors().find(|above| above.exists());
         let Some((known, resolved)) =
-            path.ancestors().find_map(|above| Some((above, dunce::canonicalize(above).ok()?)))
+            known.and_then(|known| Some((known, dunce::canonicalize(known).ok()?)))
         else {
             break;
         };

@@ -60,10 +60,13 @@ impl Project {
     /// sandboxed, and what they read can reach the model.
     pub fn locate(&self, path: impl AsRef<Path>) -> Result<PathBuf> {
         let path = path.as_ref();
-        let mut walked = self.root.clone();
+        let (mut walked, mut exists) = (self.root.clone(), true);
         for part in path {
             walked.push(part);
-            if part == ".." || path.has_root() || walked.is_symlink() {
+            // Below a folder that is not there, there are no links either.
+            let kind = exists.then(|| walked.symlink_metadata().ok()).flatten();
+            exists = kind.is_some();
+            if part == ".." || path.has_root() || kind.is_some_and(|kind| kind.is_symlink()) {
                 let real = paths::real(&self.root.join(path));
                 let outside = || {
                     Problem::new(

@@ -48,7 +48,8 @@ fn decide(
         return Ok(Reply::Silence);
     };
 
-    let policy = Policy::stored(&hook.store, policy_tag)?;
+    let paths: Vec<_> = targets.iter().map(|target| &target.path).collect();
+    let policy = Policy::stored_for(&hook.store, policy_tag, &paths)?;
     let classifier = hook.classifier(&policy);
     let mut ignores = None;
     let mut is_ignored = |path| {

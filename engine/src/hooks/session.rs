@@ -186,7 +186,7 @@ impl Hook<'_> {
         policy: Tag,
         rules: &[&Rule],
     ) -> Result<String> {
-        let texts = Policy::stored_texts(&self.store, policy)?;
+        let texts = Policy::stored_texts(&self.store, policy, rules)?;
         conversation.reader(self.caller).rules.extend(rules.iter().map(|rule| rule.tag));
         Ok(messages::rules(
             rules.iter().filter_map(|rule| Some((&rule.path, texts.get(&rule.tag)?.as_str()))),

@@ -7,6 +7,7 @@ pub(crate) mod latest;
 pub mod ledger;
 pub mod seen;
 mod store;
+pub(crate) mod table;
 
 pub(crate) use store::Doc;
 pub use store::Store;

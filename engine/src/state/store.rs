@@ -1,4 +1,4 @@
-//! The two kinds of state file: a locked JSON document, and a log of JSON lines.
+//! State that changes: locked JSON documents, and logs of JSON lines.
 
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::{Deref, DerefMut};
@@ -13,9 +13,12 @@ use crate::files::{self, Access, Staged};
 use crate::{Problem, Result};
 
 /// The format number in every document and line.
-const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 1;
 /// A document that has no value yet. It is not empty, because an empty file is what a crash leaves.
 const UNUSED: &[u8] = br#"{"format":1}"#;
+
+/// Most documents are read in one call.
+const USUAL_SIZE: usize = 2048;
 
 #[derive(Serialize, Deserialize)]
 struct Document<T> {
@@ -68,7 +71,7 @@ impl Store {
             open()?
         };
         file.lock()?;
-        let mut stored = Vec::new();
+        let mut stored = Vec::with_capacity(USUAL_SIZE);
         file.read_to_end(&mut stored)?;
         let (value, found) = match parse(file.path(), &stored)? {
             Parsed::Empty => (T::default(), Found::Nothing),
@@ -98,7 +101,7 @@ impl Store {
             return Ok(None);
         };
         file.lock_shared()?;
-        let mut stored = Vec::new();
+        let mut stored = Vec::with_capacity(USUAL_SIZE);
         file.read_to_end(&mut stored)?;
         match parse(file.path(), &stored)? {
             Parsed::Empty => Ok(None),
