@@ -1,0 +1,21 @@
+#!/bin/sh
+# Follows the README: the demo, then `cargo install` from the path and from a git URL.
+set -eu
+source=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$source/target}"
+
+cd "$source"
+cargo run --quiet --release -- demo | grep 'Paqad: Safe to merge'
+cargo install --quiet --locked --root "$scratch/path" --path .
+cargo install --quiet --locked --root "$scratch/git" --git "file://$source" paqad
+
+for way in path git; do
+    home=$scratch/home-$way
+    git init --quiet "$home/project"
+    env -i HOME="$home" PATH="$PATH" "$scratch/$way/bin/paqad-ai" -C "$home/project" onboard >/dev/null
+    # The hooks' path must follow the next `cargo install`.
+    test "$(readlink "$home/.paqad-ai/bin/paqad")" = "$(realpath "$scratch/$way/bin/paqad")"
+    env -i HOME="$home" PATH="$PATH" "$scratch/$way/bin/paqad" -C "$home/project" doctor | grep 'Codex hooks wired'
+done
