@@ -3,17 +3,75 @@
 
 TOOLS=${PAQAD_CI_TOOLS:-$HOME/.cache/paqad-ci}
 CODEX_VERSION=0.177.4
+# The oldest Rust that Paqad compiles on. Cross builds use it, and so prove that too.
+CROSS_RUST=1.94.0
 
 install_packages() {
-    dpkg --status "$@" >/dev/null 2>&1 && return
-    local sudo=
+    local installed sudo=
+    installed=$(dpkg-query --show --showformat='${db:Status-Status}\n' "$@" 2>/dev/null | grep -c '^installed$' || true)
+    [ "$installed" -ne $# ] || return 0
     [ "$(id -u)" -eq 0 ] || sudo=sudo
     $sudo apt-get update -qq
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "$@" >/dev/null
 }
 
+# Runs a command that fills the folder $1, unless an earlier run got to its end.
+once() {
+    local folder=$1
+    shift
+    [ ! -e "$folder/.complete" ] || return 0
+    rm -rf "$folder"
+    "$@" >/dev/null
+    touch "$folder/.complete"
+}
+
 install_codex() {
     local folder=$TOOLS/codex-$CODEX_VERSION
+    once "$folder" npm install --silent --no-audit --no-fund --prefix "$folder" "@openai/codex@$CODEX_VERSION"
     export CODEX_BIN=$folder/node_modules/.bin/codex
-    [ -x "$CODEX_BIN" ] || npm install --silent --no-audit --no-fund --prefix "$folder" "@openai/codex@$CODEX_VERSION"
+}
+
+conda_environment() {
+    local folder=$TOOLS/$1
+    shift
+    command -v micromamba >/dev/null || { echo 'error: install micromamba first' >&2; exit 1; }
+    once "$folder" micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$@"
+}
+
+# Only the named programs go on PATH, so that an environment's own libraries and tools hide nothing.
+expose() {
+    local environment=$1 program
+    shift
+    mkdir -p "$TOOLS/bin"
+    for program in "$@"; do
+        ln -sf "$TOOLS/$environment/bin/$program" "$TOOLS/bin/$program"
+    done
+}
+
+install_installer_tools() {
+    conda_environment scripts powershell actionlint ruby
+    expose scripts pwsh actionlint ruby
+    conda_environment msi msitools=0.106
+    expose msi wixl msibuild msiinfo
+    export PATH=$TOOLS/bin:$PATH
+}
+
+install_zig() {
+    python3 -m venv "$TOOLS/zig"
+    "$TOOLS/zig/bin/pip" install --quiet cargo-zigbuild==0.24.1 ziglang==0.17.1 2>&1
+}
+
+install_cross_toolchain() {
+    conda_environment "rust-$CROSS_RUST" "rust=$CROSS_RUST" "rust-src=$CROSS_RUST" "rust-std-aarch64-apple-darwin=$CROSS_RUST"
+    once "$TOOLS/zig" install_zig
+}
+
+# Runs a command with the cross toolchain, whose output is kept apart from the usual one's.
+cross() {
+    env -u RUSTUP_TOOLCHAIN PATH="$TOOLS/rust-$CROSS_RUST/bin:$TOOLS/zig/bin:$PATH" CARGO_TARGET_DIR="$PWD/target/cross" "$@"
+}
+
+# Runs a command whose release builds need only work, not be fast.
+unoptimised() {
+    CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=false CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 "$@"
 }

@@ -10,7 +10,7 @@ use strum::VariantArray;
 
 /// Makes AI coding agents follow a team's process and prove their work.
 #[derive(Debug, Parser)]
-#[command(name = "paqad", version)]
+#[command(name = "paqad", version = paqad_installer::version())]
 pub struct Arguments {
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true)]
@@ -55,6 +55,9 @@ pub enum Command {
         #[arg(long)]
         silent: bool,
     },
+    /// Install, update, roll back or remove Paqad itself
+    #[command(subcommand, name = "self")]
+    Itself(Itself),
     /// Play an agent's turn through the real hooks, in a scratch repository
     Demo,
     /// Print a completion script for a shell
@@ -89,6 +92,32 @@ pub struct Onboard {
     /// List what would be written, and write nothing
     #[arg(long)]
     pub dry_run: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Itself {
+    /// Install this program in your home, with the framework text and the six helpers
+    Install {
+        /// Leave PATH as it is
+        #[arg(long, env = "PAQAD_NO_MODIFY_PATH", value_parser = clap::builder::FalseyValueParser::new())]
+        no_modify_path: bool,
+        /// Windows Installer has put the program in place, and owns it and its PATH entry
+        #[arg(long, hide = true)]
+        msi: bool,
+    },
+    /// Update to the newest release
+    Update {
+        /// Only say whether there is one
+        #[arg(long)]
+        check: bool,
+        /// As started by a hook: only if it is due, and in silence
+        #[arg(long, hide = true, conflicts_with = "check")]
+        background: bool,
+    },
+    /// Go back to the version before the last update, and skip this one from now on
+    Rollback,
+    /// Remove all that Paqad put in your home; your settings and your projects stay
+    Uninstall,
 }
 
 #[derive(Debug, Subcommand)]

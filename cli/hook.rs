@@ -8,7 +8,7 @@ use anyhow::{Context as _, bail, ensure};
 use paqad_engine::state::faults;
 use paqad_engine::state::seen::Seen;
 use paqad_engine::{hooks, text};
-use paqad_installer::{HookEvent, Machine, Provider};
+use paqad_installer::{HookEvent, Machine, Provider, update};
 
 use crate::context::Context;
 use crate::hosts;
@@ -87,9 +87,19 @@ impl Call {
         )?;
 
         let Some(happening) = request.event else { return Ok(String::new()) };
-        let verdict = context.with_engine(&*host.runner(&context, project), |setup| {
+        let mut verdict = context.with_engine(&*host.runner(&context, project), |setup| {
             hooks::answer(project, happening, setup)
         })?;
+        if event == HookEvent::SessionStart {
+            // A fault here must not cost the agent its framework.
+            match update::at_session_start(&context.machine, project, &context.settings()) {
+                Ok(news) => {
+                    verdict.notice =
+                        news.into_iter().chain(verdict.notice).reduce(|a, b| format!("{a}\n{b}"))
+                }
+                Err(error) => self.report(&format!("{error:#}")),
+            }
+        }
         host.write(event, verdict)
     }
 

@@ -5,13 +5,13 @@ mod decision;
 mod demo;
 mod doctor;
 mod intake;
+mod itself;
 mod rules;
 mod setup;
 mod status;
 mod verify;
 
 use anyhow::bail;
-use clap::CommandFactory;
 use paqad_installer::Machine;
 
 use crate::args::{Arguments, Command, Intake, Rules};
@@ -47,6 +47,7 @@ pub fn run(Arguments { folder, command }: Arguments) -> anyhow::Result<Exit> {
         Command::Config(command) => config::run(&context()?, command)?,
         Command::Enable => config::switch(&context()?, true)?,
         Command::Disable => config::switch(&context()?, false)?,
+        Command::Itself(command) => itself::run(&Machine::detect()?, folder.as_deref(), &command)?,
         Command::Demo => demo::run()?,
         Command::Completions { shell } => completions(shell),
         Command::Hook { .. } => bail!("`hook` must be the first argument"),
@@ -61,7 +62,7 @@ fn completions(shell: clap_complete::Shell) {
     let mut script = Vec::new();
     clap_complete::generate(
         shell,
-        &mut Arguments::command(),
+        &mut crate::command(),
         if alias { "paqad-ai" } else { "paqad" },
         &mut script,
     );

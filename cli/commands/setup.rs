@@ -48,15 +48,14 @@ pub fn join(context: &Context) -> anyhow::Result<()> {
 }
 
 pub fn update(context: &Context, silent: bool) -> anyhow::Result<()> {
-    let plan = plan(context, if silent { Occasion::SilentUpdate } else { Occasion::Update })?;
-    plan.apply()?;
-    if !silent {
-        let shared = plan
-            .steps
-            .iter()
-            .any(|step| step.reach == Reach::Shared && step.action != Action::Keep);
-        show(context, &plan, if shared { "Commit the project's changed files." } else { "" });
+    if silent {
+        return plan(context, Occasion::SilentUpdate)?.apply();
     }
+    let plan = plan(context, Occasion::Update)?;
+    plan.apply()?;
+    let shared =
+        plan.steps.iter().any(|step| step.reach == Reach::Shared && step.action != Action::Keep);
+    show(context, &plan, if shared { "Commit the project's changed files." } else { "" });
     Ok(())
 }
 

@@ -1,7 +1,6 @@
 //! Runs a check: within its time, within bounded memory, and leaving no process behind.
 
 mod excerpt;
-mod group;
 
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::process::{Command, ExitStatus, Stdio};
@@ -105,7 +104,7 @@ fn execute(
         command.stdin(Stdio::null()).stdout(output_writer);
         None
     };
-    let group = group::Group::spawn(command)?;
+    let group = paqad_installer::Group::spawn(command)?;
     let drained = in_background(move || {
         let (mut reader, mut line) = (BufReader::new(output), Vec::new());
         while reader

@@ -93,8 +93,8 @@ impl Staged {
             file.as_file().set_permissions(replaced.permissions())?;
         }
         file.as_file_mut().write_all(bytes)?;
-        // Without this, a power cut could leave an empty file where the user's text was.
-        if replaced.is_some() {
+        // Without this, a power cut could leave an empty file where the user's text or a program was.
+        if replaced.is_some() || access == Access::Executable {
             file.as_file().sync_all()?;
         }
         Ok(Self { content: file.into_temp_path(), target: target.to_owned() })
@@ -105,6 +105,11 @@ impl Staged {
     pub fn link(target: &Path, original: &Path) -> io::Result<Self> {
         let link = beside(target, |path| fs_err::os::unix::fs::symlink(original, path))?;
         Ok(Self { content: link.into_temp_path(), target: target.to_owned() })
+    }
+
+    /// Where the content lies for now.
+    pub fn path(&self) -> &Path {
+        &self.content
     }
 
     /// Puts the content in place in one step. A link at the target is replaced, not followed.

@@ -5,24 +5,41 @@
 
 pub mod codex;
 pub mod doctor;
+mod group;
+pub mod install;
 mod machine;
 pub mod managed;
 mod provider;
+pub mod release;
 pub mod settings;
 pub mod stack;
 pub mod templates;
+pub mod update;
 
+pub use group::Group;
 pub use machine::Machine;
 pub use provider::{HOST_FOLDERS, HookEvent, Provider};
 
-/// Lets tests of a debug build stop the program at a named step, with `PAQAD_TEST_PANIC_AT`.
-/// Release builds hold nothing of it.
+/// The running program's version. A release build may be given one in `PAQAD_BUILD_VERSION`.
+pub fn version() -> &'static str {
+    // Tests find the version in the binary by this label, and change it there to get a second
+    // release without a second build.
+    let labelled = std::hint::black_box(concat!("paqad-version=", env!("CARGO_PKG_VERSION")));
+    option_env!("PAQAD_BUILD_VERSION").or(labelled.rsplit('=').next()).unwrap_or_default()
+}
+
+/// Lets tests of a debug build stop the program at a named step, by a panic with
+/// `PAQAD_TEST_PANIC_AT` or at once with `PAQAD_TEST_DIE_AT`. Release builds hold nothing of it.
 ///
 /// # Panics
 ///
-/// When that variable names this step.
+/// When the first variable names this step.
 pub fn checkpoint(step: &str) {
-    let asked = cfg!(debug_assertions)
-        && std::env::var_os("PAQAD_TEST_PANIC_AT").is_some_and(|name| name == step);
-    assert!(!asked, "stopped at {step}, as a test asked");
+    let asked = |variable| {
+        cfg!(debug_assertions) && std::env::var_os(variable).is_some_and(|name| name == step)
+    };
+    assert!(!asked("PAQAD_TEST_PANIC_AT"), "stopped at {step}, as a test asked");
+    if asked("PAQAD_TEST_DIE_AT") {
+        std::process::abort();
+    }
 }

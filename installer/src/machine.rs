@@ -11,6 +11,9 @@ use paqad_engine::settings::Surroundings;
 use paqad_engine::state::Store;
 use semver::Version;
 
+/// The program's file name on this system.
+pub(crate) const PROGRAM: &str = if cfg!(windows) { "paqad.exe" } else { "paqad" };
+
 /// Where things are for the user who runs Paqad.
 #[derive(Debug, Clone)]
 pub struct Machine {
@@ -44,7 +47,7 @@ impl Machine {
         Ok(Self {
             codex_home: folder("CODEX_HOME", ".codex"),
             search_path: env::var_os("PATH").unwrap_or_default(),
-            version: env!("CARGO_PKG_VERSION").parse()?,
+            version: crate::version().parse()?,
             surroundings: Surroundings {
                 variables: variables.collect(),
                 home_settings: home.join(".paqad-ai").join("config"),
@@ -61,7 +64,7 @@ impl Machine {
 
     /// The stable path that hooks call.
     pub fn program(&self) -> PathBuf {
-        self.paqad_home().join("bin").join(format!("paqad{}", env::consts::EXE_SUFFIX))
+        self.paqad_home().join("bin").join(PROGRAM)
     }
 
     /// How an agent starts Paqad from its shell, whatever its `PATH` holds.

@@ -59,12 +59,10 @@ impl Hook<'_> {
 
     /// Makes this conversation's folder known to the others, and gives all such folders.
     pub(super) fn share_folders(&self) -> Result<BTreeSet<RelPath>> {
-        let mut folders = BTreeSet::new();
         Pointers::update(&self.store, |pointers| {
             pointers.folders.extend(self.workdir().descent());
-            folders.clone_from(&pointers.folders);
-        })?;
-        Ok(folders)
+            pointers.folders.clone()
+        })
     }
 
     pub(super) fn pending(&self, folders: &BTreeSet<RelPath>) -> Result<Vec<Decision>> {

@@ -26,7 +26,7 @@ impl Pointers {
         Ok(store.read(POINTERS)?.unwrap_or_default())
     }
 
-    pub(crate) fn update(store: &Store, change: impl FnOnce(&mut Self)) -> Result<()> {
+    pub(crate) fn update<R>(store: &Store, change: impl FnOnce(&mut Self) -> R) -> Result<R> {
         store.update(POINTERS, change)
     }
 }

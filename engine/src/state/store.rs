@@ -85,18 +85,19 @@ impl Store {
     }
 
     /// Locks a document, changes it and saves it.
-    pub(crate) fn update<T: Default + Serialize + DeserializeOwned>(
+    pub fn update<T: Default + Serialize + DeserializeOwned, R>(
         &self,
         name: &str,
-        change: impl FnOnce(&mut T),
-    ) -> Result<()> {
+        change: impl FnOnce(&mut T) -> R,
+    ) -> Result<R> {
         let mut doc = self.open(name)?;
-        change(&mut doc);
-        doc.save()
+        let result = change(&mut doc);
+        doc.save()?;
+        Ok(result)
     }
 
     /// Reads a document, with no need to write anything.
-    pub(crate) fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+    pub fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let Some(mut file) = files::optional(File::open(self.folder.join(name)))? else {
             return Ok(None);
         };

@@ -1,6 +1,7 @@
 //! Named checks of a project's setup, each with a remedy.
 
 mod codex;
+mod program;
 mod project;
 mod state;
 
@@ -59,6 +60,10 @@ pub fn examine(project: Option<&Project>, machine: &Machine) -> Vec<Check> {
                 .to_owned();
         return vec![
             check("Project", Ok((Status::Fail, missing))),
+            check(
+                "Updates",
+                program::updates(machine, &Settings::load(None, &machine.surroundings)),
+            ),
             check("Hook faults", Ok(state::faults(&[machine.store()]))),
         ];
     };
@@ -75,7 +80,8 @@ pub fn examine(project: Option<&Project>, machine: &Machine) -> Vec<Check> {
         check("Minimum version", Ok(project::minimum_version(&patient))),
         check("Rules", Ok(project::rules(&patient))),
         check("Managed files", project::managed_files(&patient)),
-        check("Hook program", project::hook_program(&patient)),
+        check("Hook program", program::hook_program(machine)),
+        check("Updates", program::updates(machine, &patient.settings)),
     ];
     // With `project.toml` unreadable, the hooks are still worth a look.
     let providers = ProjectFile::load(project)

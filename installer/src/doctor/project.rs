@@ -1,8 +1,5 @@
-//! Checks of the project's own files, and of the program that its hooks call.
+//! Checks of the project's own files.
 
-use std::process::{Command, Stdio};
-
-use anyhow::Context;
 use paqad_engine::project_file::{self, ProjectFile};
 use paqad_engine::rules::Rulebook;
 use paqad_engine::settings::Key;
@@ -119,35 +116,5 @@ pub(super) fn managed_files(Patient { project, machine, .. }: &Patient<'_>) -> F
             ),
         ),
         _ => (Pass, "all current".to_owned()),
-    })
-}
-
-pub(super) fn hook_program(Patient { machine, .. }: &Patient<'_>) -> Finding {
-    let program = machine.program();
-    let output = Command::new(&program)
-        .arg("--version")
-        .stdin(Stdio::null())
-        .output()
-        .ok()
-        .filter(|output| output.status.success());
-    let output = output.with_context(|| {
-        format!(
-            "{} is missing or does not start, so no hook runs; run `paqad join`",
-            program.display()
-        )
-    })?;
-    let version =
-        text::decode(&output.stdout).split_whitespace().last().unwrap_or_default().to_owned();
-    Ok(if version == machine.version.to_string() {
-        (Pass, program.display().to_string())
-    } else {
-        (
-            Warn,
-            format!(
-                "{} is version {version}, and this is {}; run `paqad update`",
-                program.display(),
-                machine.version
-            ),
-        )
     })
 }

@@ -20,15 +20,15 @@ impl Markers {
         end: "<!-- <<< paqad-ai managed entry stub <<< -->",
         at_top: true,
     };
-    /// At the bottom, because a later pattern wins.
-    pub(crate) const IGNORE: Self = Self {
+    /// For ignore files and shell scripts. At the bottom, because a later line wins.
+    pub(crate) const SCRIPT: Self = Self {
         start: "# >>> paqad-ai managed (do not edit between markers) >>>",
         end: "# <<< paqad-ai managed <<<",
         at_top: false,
     };
 
     /// `file` with `lines` in its block.
-    pub(super) fn place(self, lines: &str, file: &str) -> anyhow::Result<String> {
+    pub(crate) fn place(self, lines: &str, file: &str) -> anyhow::Result<String> {
         let body = file.trim_start_matches('\u{feff}');
         let mark = &file[..file.len() - body.len()];
         let new = |text: &str| with_line_ends_of(body, text);
@@ -62,6 +62,22 @@ impl Markers {
         };
         Ok(format!("{mark}{before}{middle}{after}"))
     }
+
+    /// `file` as it was before a block was placed at its bottom. One with no such block is unchanged.
+    pub(crate) fn remove(self, file: &str) -> String {
+        match (&lines_equal_to(file, self.start)[..], &lines_equal_to(file, self.end)[..]) {
+            ([start], [end]) if start.end <= end.start => {
+                let (before, after) = (&file[..start.start], &file[end.end..]);
+                let gap = if file[start.clone()].ends_with("\r\n") { "\r\n" } else { "\n" };
+                // Lines that were added below must not join a last line that had no end.
+                let trimmed = before
+                    .strip_suffix(gap)
+                    .filter(|rest| after.is_empty() || rest.ends_with('\n'));
+                format!("{}{after}", trimmed.unwrap_or(before))
+            }
+            _ => file.to_owned(),
+        }
+    }
 }
 
 /// Where each line that says just `wanted` lies, with its line end.
@@ -85,6 +101,17 @@ fn front_matter_end(body: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn removing_a_block_gives_back_the_bytes() {
+        for file in ["", "a", "a\n", "a\n\n", "a\r\nb", "\u{feff}a\r\n"] {
+            assert_eq!(Markers::SCRIPT.remove(&Markers::SCRIPT.place("x\n", file).unwrap()), file);
+        }
+        assert_eq!(
+            Markers::SCRIPT.remove(&(Markers::SCRIPT.place("x\n", "a").unwrap() + "b\n")),
+            "a\nb\n"
+        );
+    }
 
     #[test]
     fn the_block_is_added_once_and_the_rest_is_kept() {

@@ -50,6 +50,8 @@ pub enum Occasion<'a> {
     Onboard(&'a [Provider]),
     /// None that is committed.
     Join,
+    /// The same, and the running program takes the place of any that is installed.
+    Install,
     /// All of them.
     Update,
     /// Nobody is watching: none that is committed, and no hook file, whose approval could lapse.
@@ -60,7 +62,7 @@ impl Occasion<'_> {
     fn covers(self, file: &File) -> bool {
         match self {
             Self::Onboard(_) | Self::Update => true,
-            Self::Join => file.reach != Reach::Shared,
+            Self::Join | Self::Install => file.reach != Reach::Shared,
             Self::SilentUpdate => {
                 file.reach != Reach::Shared && !matches!(file.content, Content::CodexHooks(_))
             }
@@ -75,7 +77,7 @@ pub fn plan(
     occasion: Occasion<'_>,
 ) -> anyhow::Result<Plan> {
     let mut plan = Plan::default();
-    program::plan(machine, &mut plan)?;
+    program::plan(machine, occasion, &mut plan)?;
     let mut files = home_files(machine)?;
     if let Some(project) = project {
         files.extend(project_files(project, machine, occasion)?);
@@ -86,7 +88,7 @@ pub fn plan(
     Ok(plan)
 }
 
-fn home_files(machine: &Machine) -> anyhow::Result<Vec<File>> {
+pub(crate) fn home_files(machine: &Machine) -> anyhow::Result<Vec<File>> {
     let program = machine.program_for_shell();
     let framework = templates::framework(&program, ".paqad/changes");
     let bootstrap = File {
@@ -130,7 +132,7 @@ fn project_files(
 
     let mut files = vec![shared(
         ".paqad/.gitignore",
-        Content::Block(Markers::IGNORE, template!("project/gitignore")),
+        Content::Block(Markers::SCRIPT, template!("project/gitignore")),
     )];
     for &provider in &chosen {
         files.push(shared(

@@ -1,6 +1,6 @@
 //! The changes that would bring the managed files up to date: computed whole, then applied.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 use paqad_engine::files::{Access, Staged};
@@ -10,6 +10,7 @@ use strum::Display;
 
 use super::content::Next;
 use super::{File, Reach, read_exactly};
+use crate::install::program;
 
 /// What happens to a file, as the user is told.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
@@ -41,9 +42,11 @@ pub(super) enum Effect {
     Write {
         target: PathBuf,
         bytes: Vec<u8>,
-        access: Access,
     },
+    /// The step's path becomes this program.
+    Program(Vec<u8>),
     /// The step's path becomes a link to this.
+    #[cfg(unix)]
     Link(PathBuf),
     /// The step's path is renamed to this.
     SetAside(PathBuf),
@@ -90,7 +93,7 @@ impl Plan {
             Next::Edited => (Action::Keep, Effect::Nothing),
             Next::Text(text) => (
                 if current.is_some() { Action::Update } else { Action::Create },
-                Effect::Write { target, bytes: text.into_bytes(), access: Access::Plain },
+                Effect::Write { target, bytes: text.into_bytes() },
             ),
         };
         self.steps.push(Step { path: file.path.clone(), reach: file.reach, action, effect });
@@ -109,24 +112,23 @@ impl Plan {
         for step in &self.steps {
             match &step.effect {
                 Effect::Nothing => {}
-                Effect::Write { target, bytes, access } => {
-                    staged.push(Staged::new(target, bytes, *access)?)
+                Effect::Write { target, bytes } => {
+                    staged.push((step, Staged::new(target, bytes, Access::Plain)?))
                 }
-                Effect::Link(original) => staged.push(stage_link(original, &step.path)?),
+                Effect::Program(bytes) => {
+                    staged.push((step, Staged::new(&step.path, bytes, Access::Executable)?))
+                }
+                #[cfg(unix)]
+                Effect::Link(original) => staged.push((step, Staged::link(&step.path, original)?)),
                 Effect::SetAside(to) => fs_err::rename(&step.path, to)?,
             }
         }
-        Ok(staged.into_iter().try_for_each(Staged::commit)?)
+        for (step, content) in staged {
+            match step.effect {
+                Effect::Program(_) => program::swap(content.path(), &step.path)?,
+                _ => content.commit()?,
+            }
+        }
+        Ok(())
     }
-}
-
-#[cfg(unix)]
-fn stage_link(original: &Path, link: &Path) -> std::io::Result<Staged> {
-    Staged::link(link, original)
-}
-
-/// Windows lets few users make links.
-#[cfg(not(unix))]
-fn stage_link(original: &Path, link: &Path) -> std::io::Result<Staged> {
-    Staged::new(link, &fs_err::read(original)?, Access::Executable)
 }

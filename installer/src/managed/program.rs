@@ -1,14 +1,19 @@
 //! The stable path that hooks call, however the running binary arrived.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use paqad_engine::files::{self, Access};
+use paqad_engine::files;
 
 use super::plan::Effect;
-use super::{Action, Plan, Reach, Step};
+use super::{Action, Occasion, Plan, Reach, Step};
 use crate::Machine;
+use crate::install::{Record, program};
 
-pub(super) fn plan(machine: &Machine, plan: &mut Plan) -> anyhow::Result<()> {
+pub(super) fn plan(
+    machine: &Machine,
+    occasion: Occasion<'_>,
+    plan: &mut Plan,
+) -> anyhow::Result<()> {
     // The npm Paqad made this a link into its package, which must not be written through.
     let current = machine.paqad_home().join("current");
     if current.is_symlink() {
@@ -16,30 +21,37 @@ pub(super) fn plan(machine: &Machine, plan: &mut Plan) -> anyhow::Result<()> {
         plan.steps.push(Step { path: current, reach: Reach::Home, action: Action::Update, effect });
     }
 
-    let running = dunce::canonicalize(std::env::current_exe()?)?;
+    let running = program::running()?;
     let stable = machine.program();
     let existing = dunce::canonicalize(&stable).ok();
-    if existing.as_ref() == Some(&running) {
+    // An installer's copy keeps itself current, and some other copy must not displace it in passing.
+    let is_installed =
+        existing.is_some() && Record::path(machine).exists() && occasion != Occasion::Install;
+    if existing.as_ref() == Some(&running) || is_installed {
         return Ok(());
     }
-    let effect = if let Some(original) = kept_current_at(&running).filter(|_| cfg!(unix)) {
-        Effect::Link(original)
-    } else {
-        // Anywhere else it may be deleted or rebuilt, perhaps by the very agent that it checks.
-        let bytes = fs_err::read(&running)?;
-        if !stable.is_symlink() && files::optional(fs_err::read(&stable))?.as_ref() == Some(&bytes)
-        {
-            return Ok(());
-        }
-        Effect::Write { target: stable.clone(), bytes, access: Access::Executable }
-    };
-    let action = if existing.is_some() { Action::Update } else { Action::Create };
-    plan.steps.push(Step { path: stable, reach: Reach::Home, action, effect });
+    if let Some(effect) = provide(&running, &stable)? {
+        let action = if existing.is_some() { Action::Update } else { Action::Create };
+        plan.steps.push(Step { path: stable, reach: Reach::Home, action, effect });
+    }
     Ok(())
 }
 
-/// The path at which a package manager will keep this program through its upgrades.
-fn kept_current_at(running: &Path) -> Option<PathBuf> {
-    let installed_by_cargo = running.parent()?.parent()?.join(".crates.toml").exists();
-    installed_by_cargo.then(|| running.to_owned())
+/// A link where a package manager keeps the program current. From anywhere else it is copied, since
+/// there it may be deleted or rebuilt, perhaps by the very agent that it checks.
+fn provide(running: &Path, stable: &Path) -> anyhow::Result<Option<Effect>> {
+    #[cfg(unix)]
+    if let Some(keg) = crate::install::Keg::holding(running) {
+        return Ok(Some(Effect::Link(keg.lasting_path(running))));
+    } else if running
+        .ancestors()
+        .nth(2)
+        .is_some_and(|cargo_root| cargo_root.join(".crates.toml").exists())
+    {
+        return Ok(Some(Effect::Link(running.to_owned())));
+    }
+    let bytes = fs_err::read(running)?;
+    let is_there =
+        !stable.is_symlink() && files::optional(fs_err::read(stable))?.as_ref() == Some(&bytes);
+    Ok((!is_there).then_some(Effect::Program(bytes)))
 }

@@ -1,9 +1,14 @@
 //! A process with all that it starts.
 
-use std::io;
-use std::process::{Child, Command, ExitStatus};
+use std::io::{self, Read, Seek};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+use anyhow::{Context, ensure};
+use paqad_engine::{files, text};
+
+/// A running process, in a group of its own.
+#[derive(Debug)]
 pub struct Group(Child);
 
 impl Group {
@@ -49,4 +54,26 @@ impl Group {
             _ = self.0.kill();
         }
     }
+}
+
+/// What a command printed, if it succeeded in time. It is given no input.
+pub(crate) fn output_of(mut command: Command, timeout: Duration) -> anyhow::Result<String> {
+    let name = command.get_program().display().to_string();
+    // A file, unlike a pipe, need not be read while the command runs.
+    let mut log = tempfile::tempfile()?;
+    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+    let status =
+        Group::spawn(command).with_context(|| format!("{name} does not start"))?.finish(timeout)?;
+    let status =
+        status.with_context(|| format!("{name} did not end within {} s", timeout.as_secs()))?;
+    let mut bytes = Vec::new();
+    log.rewind()?;
+    log.take(files::TEXT_LIMIT).read_to_end(&mut bytes)?;
+    let output = text::decode(&bytes).trim().to_owned();
+    ensure!(
+        status.success(),
+        "{name} failed ({status}): {}",
+        text::one_line(output.lines().last().unwrap_or_default(), 300)
+    );
+    Ok(output)
 }

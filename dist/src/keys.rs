@@ -1,0 +1,26 @@
+//! Key files.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Context;
+use paqad_engine::files;
+use paqad_installer::release::{PublicKey, SigningKey};
+
+/// Writes a new key that only its owner can read. It never overwrites one.
+pub fn create(path: &Path) -> anyhow::Result<PublicKey> {
+    let text = SigningKey::generate()?;
+    let mut options = fs_err::OpenOptions::new();
+    #[cfg(unix)]
+    fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true).open(path)?.write_all(text.as_bytes())?;
+    Ok(SigningKey::parse(&text)?.public())
+}
+
+/// Reads a key.
+pub fn read(path: &Path) -> anyhow::Result<SigningKey> {
+    let text =
+        files::read_text(path)?.context("there is no such file; `paqad-dist keygen` makes one");
+    text.and_then(|text| SigningKey::parse(&text))
+        .with_context(|| format!("the key {} cannot be used", path.display()))
+}

@@ -1,0 +1,115 @@
+//! Puts Paqad in the user's home, and takes it out again.
+
+mod origin;
+pub(crate) mod program;
+#[cfg_attr(unix, path = "profiles.rs")]
+#[cfg_attr(windows, path = "registry.rs")]
+mod search_path;
+mod uninstall;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+pub use origin::{Keg, Origin, Owner, Record};
+use paqad_engine::files;
+pub use uninstall::{Removal, uninstall};
+
+use crate::Machine;
+use crate::managed::{self, Occasion, Plan};
+use crate::release::{self, Channel};
+use crate::update::{History, Lock};
+
+/// What an install did.
+#[derive(Debug)]
+pub struct Installation {
+    /// The program and the home's files.
+    pub plan: Plan,
+    /// Where updates will come from, if anywhere.
+    pub origin: Origin,
+    /// The places where `PATH` was extended, and those where that failed.
+    pub search_path: Vec<anyhow::Result<String>>,
+}
+
+/// Installs the running program. If it lies in an unpacked release, its channel is recorded.
+pub fn install(machine: &Machine, owner: Owner, modify_path: bool) -> anyhow::Result<Installation> {
+    let _lock = Lock::wait(machine)?;
+    let running = program::running()?;
+    let unpacked = running.parent().unwrap_or(&running);
+    let channel = channel_in(unpacked)?;
+    let is_in_place = dunce::canonicalize(machine.program()).is_ok_and(|stable| stable == running)
+        && !machine.program().is_symlink();
+
+    let plan = managed::plan(None, machine, Occasion::Install)?;
+    if channel.is_none() && !is_in_place {
+        files::optional(fs_err::remove_file(Record::path(machine)))?;
+    }
+    plan.apply()?;
+    if owner == Owner::Paqad {
+        provide_alias(unpacked, machine)?;
+        install_shared(machine, |name| fs_err::read(unpacked.join(name)).ok())?;
+    }
+    // Installing the installed copy again must not bring back keys that have since been retired.
+    if let Some(channel) = channel.filter(|_| !is_in_place || owner == Owner::WindowsInstaller) {
+        Record::new(owner, channel).save(machine)?;
+    }
+    History::update(machine, |history| history.begin_with(&machine.version))?;
+
+    let origin = Origin::of(machine, &machine.program())?;
+    let modify_path = modify_path && owner == Owner::Paqad && !machine.program().is_symlink();
+    Ok(Installation {
+        plan,
+        origin,
+        search_path: if modify_path { search_path::add(machine) } else { Vec::new() },
+    })
+}
+
+fn channel_in(folder: &Path) -> anyhow::Result<Option<Channel>> {
+    let path = folder.join(release::CHANNEL_FILE);
+    let channel = files::read_text(&path)?.map(|text| serde_json::from_str(&text));
+    channel
+        .transpose()
+        .with_context(|| format!("{} is damaged; download Paqad again", path.display()))
+}
+
+/// Installs the man page and the completions, where `man` and the shells look beside `bin/`.
+pub(crate) fn install_shared(
+    machine: &Machine,
+    content: impl Fn(&str) -> Option<Vec<u8>>,
+) -> anyhow::Result<()> {
+    for (name, bytes) in release::shared_files().filter_map(|name| Some((name, content(name)?))) {
+        let path = machine.paqad_home().join(name);
+        if fs_err::read(&path).ok().as_ref() != Some(&bytes) {
+            files::write(&path, &bytes)?;
+        }
+    }
+    Ok(())
+}
+
+/// The names that `paqad-ai` can have beside the program.
+fn aliases(machine: &Machine) -> impl Iterator<Item = PathBuf> {
+    let names: &[&str] =
+        if cfg!(windows) { &["paqad-ai.exe", "paqad-ai.cmd"] } else { &["paqad-ai"] };
+    names.iter().map(|name| machine.program().with_file_name(name))
+}
+
+#[cfg(unix)]
+fn provide_alias(_unpacked: &Path, machine: &Machine) -> anyhow::Result<()> {
+    Ok(aliases(machine)
+        .try_for_each(|alias| files::Staged::link(&alias, Path::new("paqad"))?.commit())?)
+}
+
+/// Few Windows users may make links, so there the release brings a small program that forwards.
+#[cfg(windows)]
+fn provide_alias(unpacked: &Path, machine: &Machine) -> anyhow::Result<()> {
+    for alias in aliases(machine) {
+        if let Some(bytes) =
+            files::optional(fs_err::read(unpacked.join(alias.file_name().unwrap_or_default())))?
+        {
+            program::swap(
+                files::Staged::new(&alias, &bytes, files::Access::Executable)?.path(),
+                &alias,
+            )?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! Finding, trying and replacing a Paqad program.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Context;
+use paqad_engine::{files, text};
+use semver::Version;
+
+use crate::group;
+
+/// Long enough for a virus scanner's first look at a new program.
+const START_TIME: Duration = Duration::from_secs(15);
+/// What [`swap`] and an interrupted write leave beside the program.
+const LEFTOVER_PREFIX: &str = ".paqad-";
+
+/// The running program's real path. Once another updater has replaced it, that is the new one's.
+pub(crate) fn running() -> anyhow::Result<PathBuf> {
+    let path = std::env::current_exe()?;
+    // Linux marks the path of a program whose file is gone.
+    let replaced =
+        path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map(PathBuf::from);
+    dunce::canonicalize(replaced.unwrap_or(path)).context("the running program's file is gone")
+}
+
+/// Starts the program, which proves that it can run here.
+pub(crate) fn version_of(program: &Path) -> anyhow::Result<Version> {
+    let mut command = Command::new(program);
+    command.arg("--version");
+    let output = group::output_of(command, START_TIME)?;
+    let version = output.lines().find_map(|line| line.strip_prefix("paqad ")?.trim().parse().ok());
+    version.with_context(|| {
+        format!(
+            "{} did not print a version, but `{}`",
+            program.display(),
+            text::one_line(&output, 80)
+        )
+    })
+}
+
+/// Moves `new` to `target`, which may be running.
+///
+/// On Unix that is one rename. Windows lets a running program be renamed but not replaced, so there
+/// the old one steps aside first, and comes back if the second rename fails.
+pub(crate) fn swap(new: &Path, target: &Path) -> anyhow::Result<()> {
+    let mut step = self_update::Move::from_source(new);
+    let aside = target.with_file_name(format!(
+        "{LEFTOVER_PREFIX}old-{:x}",
+        std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos()
+    ));
+    if cfg!(windows) {
+        step.replace_using_temp(&aside);
+    }
+    step.to_dest(target).with_context(|| format!("{} could not be replaced", target.display()))?;
+    // While it still runs it stays, for a later sweep.
+    _ = std::fs::remove_file(aside);
+    Ok(())
+}
+
+/// Removes what earlier updates left in the program's folder, as far as it is no longer in use.
+pub(crate) fn sweep(program: &Path) {
+    let folder = program.parent().unwrap_or(program);
+    for name in files::names(folder)
+        .unwrap_or_default()
+        .iter()
+        .filter(|name| name.starts_with(LEFTOVER_PREFIX))
+    {
+        _ = std::fs::remove_file(folder.join(name))
+            .or_else(|_| std::fs::remove_dir_all(folder.join(name)));
+    }
+}
+
+/// Where a new program is tried before it goes in: beside the old one, so that the move is a rename.
+pub(crate) fn stage_for(program: &Path) -> PathBuf {
+    program.with_file_name(format!("{LEFTOVER_PREFIX}stage")).join(crate::machine::PROGRAM)
+}

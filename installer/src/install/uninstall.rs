@@ -1,0 +1,89 @@
+//! Takes out of the home what Paqad put there, file by file, so that nothing else goes with it.
+
+use std::path::{Path, PathBuf};
+
+use paqad_engine::files;
+
+use super::{Origin, Owner, Record, aliases, program, search_path};
+use crate::managed::{self, stamp};
+use crate::update::{self, Lock};
+use crate::{Machine, release};
+
+/// What an uninstall did.
+#[derive(Debug)]
+pub struct Removal {
+    /// How the running program had arrived. Unless by an install script, it is still there.
+    pub origin: Origin,
+    /// Files that the user wrote or edited.
+    pub kept: Vec<PathBuf>,
+    /// The places where `PATH` was restored, and those where that failed.
+    pub search_path: Vec<anyhow::Result<String>>,
+}
+
+/// Removes Paqad from the home.
+pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
+    let lock = Lock::wait(machine)?;
+    let (home, stable) = (machine.paqad_home(), machine.program());
+    // A damaged record must not stand in the way of removing it.
+    let origin_of = |path: &Path| Origin::of(machine, path).unwrap_or(Origin::Other);
+    let origin = origin_of(&program::running()?);
+    let is_msi = matches!(
+        origin_of(&stable),
+        Origin::Installer(Record { owner: Owner::WindowsInstaller, .. })
+    );
+
+    let current = home.join("current");
+    let mut kept = Vec::new();
+    for file in managed::home_files(machine)?
+        .into_iter()
+        .filter(|file| !(current.is_symlink() && file.path.starts_with(&current)))
+    {
+        match files::read_text(&file.path)? {
+            Some(text) if stamp::is_intact(&text) => {
+                remove_with_empty_folders(&file.path, machine)?
+            }
+            Some(_) => kept.push(file.path),
+            None => {}
+        }
+    }
+    let npm_link = current.with_extension("npm");
+    if npm_link.is_symlink() && !current.exists() {
+        fs_err::rename(npm_link, current)?;
+    }
+    kept.extend(
+        Some(machine.surroundings.home_settings.clone()).filter(|settings| settings.exists()),
+    );
+
+    program::sweep(&stable);
+    let mut ours: Vec<_> = release::shared_files().map(|name| home.join(name)).collect();
+    ours.push(update::previous_program(machine));
+    let mut restored = Vec::new();
+    if !is_msi {
+        restored = search_path::remove(machine);
+        ours.extend(aliases(machine).chain([stable]));
+    }
+    ours.push(Record::path(machine));
+    ours.iter().try_for_each(|path| remove_with_empty_folders(path, machine))?;
+
+    drop(lock);
+    files::optional(fs_err::remove_dir_all(machine.store().folder()))?;
+    _ = std::fs::remove_dir(home);
+    Ok(Removal { origin, kept, search_path: restored })
+}
+
+/// Removes a file, if it is there, and the folders in the home that this leaves empty.
+pub(super) fn remove_with_empty_folders(path: &Path, machine: &Machine) -> anyhow::Result<()> {
+    #[cfg(windows)]
+    if dunce::canonicalize(path)
+        .is_ok_and(|path| program::running().is_ok_and(|running| running == path))
+    {
+        self_replace::self_delete_outside_path(dunce::canonicalize(machine.paqad_home())?)?;
+    }
+    files::optional(fs_err::remove_file(path))?;
+    let folders = path
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| folder.starts_with(&machine.home) && *folder != machine.home);
+    _ = folders.into_iter().try_for_each(std::fs::remove_dir);
+    Ok(())
+}

@@ -1,0 +1,138 @@
+//! What is remembered of updates, when the next is due, and the lock that lets only one run.
+
+use std::collections::BTreeSet;
+use std::fs::TryLockError;
+use std::time::{Duration, SystemTime};
+
+use paqad_engine::settings::{Key, Settings, Value};
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use crate::Machine;
+
+const FILE: &str = "update.json";
+/// The wait after a first failure. It doubles with each one that follows.
+const FIRST_RETRY: Duration = Duration::from_mins(15);
+const LONGEST_RETRY: Duration = Duration::from_hours(24);
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct History {
+    /// When the last try ended. One that is killed leaves no mark, so the next start tries again.
+    last_try: Option<SystemTime>,
+    pub(crate) failure: Option<Failure>,
+    /// The version that the home's files were last brought up to.
+    pub(super) settled: Option<Version>,
+    /// The version before a silent update that the user has not been told of.
+    pub(super) unannounced: Option<Version>,
+    pub(super) rolled_back: BTreeSet<Version>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Failure {
+    pub(crate) message: String,
+    in_a_row: u32,
+}
+
+impl History {
+    pub(crate) fn read(machine: &Machine) -> anyhow::Result<Self> {
+        Ok(machine.store().read(FILE)?.unwrap_or_default())
+    }
+
+    /// Reads and changes it in one step. A corrupt one starts afresh, so updates never stop for that.
+    pub(crate) fn update<T>(
+        machine: &Machine,
+        change: impl FnOnce(&mut Self) -> T,
+    ) -> anyhow::Result<T> {
+        Ok(machine.store().update(FILE, change)?)
+    }
+
+    /// After an install. Only what was rolled back is still worth knowing.
+    pub(crate) fn begin_with(&mut self, version: &Version) {
+        self.rolled_back.remove(version);
+        *self = Self {
+            settled: Some(version.clone()),
+            rolled_back: std::mem::take(&mut self.rolled_back),
+            ..Self::default()
+        };
+    }
+
+    pub(super) fn note_try(&mut self, error: Option<&anyhow::Error>) {
+        let in_a_row =
+            self.failure.as_ref().map_or(1, |failure| failure.in_a_row.saturating_add(1));
+        self.failure = error.map(|error| Failure {
+            message: paqad_engine::text::one_line(&format!("{error:#}"), 600),
+            in_a_row,
+        });
+        self.last_try = Some(SystemTime::now());
+    }
+
+    /// Whether a silent update should be tried now.
+    pub(super) fn is_due(&self, settings: &Settings) -> bool {
+        let Value::Hours(hours) = settings.resolve(Key::VersionCheckIntervalHours).value else {
+            return false;
+        };
+        let wait = match &self.failure {
+            Some(failure) => FIRST_RETRY
+                .saturating_mul(2_u32.saturating_pow(failure.in_a_row.saturating_sub(1)))
+                .min(LONGEST_RETRY),
+            None => Duration::from_hours(hours.into()),
+        };
+        // A last try in the future means that the clock was wrong.
+        settings.is_on(Key::AutoUpdate)
+            && self.last_try.is_none_or(|time| time.elapsed().map_or(true, |age| age >= wait))
+    }
+}
+
+/// The right to change the installed program. The system takes it back from a process that dies.
+#[derive(Debug)]
+pub(crate) struct Lock(#[expect(dead_code, reason = "held until dropped")] fs_err::File);
+
+impl Lock {
+    fn file(machine: &Machine) -> std::io::Result<fs_err::File> {
+        let store = machine.store();
+        fs_err::create_dir_all(store.folder())?;
+        fs_err::OpenOptions::new().create(true).write(true).open(store.folder().join("update.lock"))
+    }
+
+    pub(crate) fn wait(machine: &Machine) -> anyhow::Result<Self> {
+        let file = Self::file(machine)?;
+        file.lock()?;
+        Ok(Self(file))
+    }
+
+    /// `None` if another process has it.
+    pub(super) fn try_take(machine: &Machine) -> anyhow::Result<Option<Self>> {
+        let file = Self::file(machine)?;
+        match file.file().try_lock() {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn failures_back_off_and_a_wrong_clock_stops_nothing() {
+        let due = |minutes_ago: i64, failures: u32| {
+            let (now, span) = (SystemTime::now(), Duration::from_mins(minutes_ago.unsigned_abs()));
+            let failure =
+                (failures > 0).then(|| Failure { message: String::new(), in_a_row: failures });
+            History {
+                last_try: Some(if minutes_ago < 0 { now + span } else { now - span }),
+                failure,
+                ..History::default()
+            }
+            .is_due(&Settings::default())
+        };
+        assert_eq!([due(719, 0), due(721, 0), due(-60, 0)], [false, true, true]);
+        assert_eq!(
+            [due(14, 1), due(16, 1), due(59, 3), due(61, 3), due(1439, 99), due(1441, 99)],
+            [false, true, false, true, false, true]
+        );
+    }
+}
