@@ -30,6 +30,9 @@ pub fn onboard(mut context: Context, options: &Onboard) -> anyhow::Result<()> {
     }
     plan.apply()?;
     show(&context, &plan, "");
+    if let Some(warning) = managed::ignored_by_git(project) {
+        note(format_args!("warning: {warning}"));
+    }
     show_checks(project)?;
     say(format_args!(
         "\nNext:\n  1. Review the new files, and commit them.\n  2. {APPROVE}\n  3. Run `paqad doctor`."

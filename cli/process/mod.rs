@@ -23,9 +23,19 @@ pub struct Direct;
 
 impl Runner for Direct {
     fn run(&self, job: &Job<'_>) -> Ran {
-        let mut command = shell(job.command);
+        let mut command = shell(&script(job.command));
         command.current_dir(job.folder);
         supervise(command, job, &[], None).ran
+    }
+}
+
+/// Several lines stop at the first that fails, as the steps of a CI job do.
+pub fn script(run: &str) -> String {
+    let lines = || run.lines().filter(|line| !line.trim().is_empty());
+    match lines().count() {
+        0 | 1 => run.trim().to_owned(),
+        _ if cfg!(windows) => text::join(lines(), " && "),
+        _ => format!("set -e\n{}", text::join(run.lines(), "\n")),
     }
 }
 
@@ -134,6 +144,11 @@ fn in_background<T: Send + 'static>(
 fn judge(status: ExitStatus, command: &str, output: &str) -> Ending {
     if status.success() {
         return Ending::Passed;
+    }
+    if status.code() == Some(5)
+        && (output.contains("no tests ran") || output.contains("NO TESTS RAN"))
+    {
+        return Ending::Inconclusive("it found no tests".to_owned());
     }
     let module = command.split(" -m ").nth(1).and_then(|rest| rest.split_whitespace().next());
     let says_missing = |line: &&str| {

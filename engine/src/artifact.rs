@@ -56,34 +56,36 @@ impl Artifact {
     }
 }
 
-/// What a review concludes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray)]
+/// What a review concludes, from best to worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub(crate) enum ReviewVerdict {
     SafeToMerge,
-    NeedsAttention,
     Inconclusive,
+    NeedsAttention,
 }
 
-/// The review's last verdict. A line that still lists the choices is none.
+/// The worst of the review's verdicts. A line that still lists the choices is none.
 pub(crate) fn verdict(review: &str) -> Option<ReviewVerdict> {
     let read = |value: String| {
         let words =
             value.to_lowercase().replace([' ', '_', '‑'], "-").replace("needs-your-", "needs-");
         let words = words.trim_start_matches(|c: char| !c.is_alphanumeric());
-        let names = ReviewVerdict::VARIANTS.iter().map(|verdict| (*verdict, verdict.to_string()));
+        let mut names =
+            ReviewVerdict::VARIANTS.iter().map(|verdict| (*verdict, verdict.to_string()));
         let (verdict, rest) = names
             .clone()
             .find_map(|(verdict, name)| Some((verdict, words.strip_prefix(&name)?)))?;
         let rest = rest.trim_start_matches(['-', '|', '/', ',']);
-        let rest = rest.strip_prefix("or-").unwrap_or(rest);
-        names.clone().all(|(_, name)| !rest.starts_with(&name)).then_some(verdict)
+        if ["if-", "once-", "only-", "unless-", "when-", "provided-", "except-"]
+            .iter()
+            .any(|condition| rest.starts_with(condition))
+        {
+            return Some(ReviewVerdict::NeedsAttention);
+        }
+        names.all(|(_, name)| !rest.trim_start_matches("or-").starts_with(&name)).then_some(verdict)
     };
-    labelled(review, |line| {
-        after_label(line, &["verdict", "final verdict", "overall verdict", "review verdict"])
-    })
-    .filter_map(read)
-    .last()
+    labelled(review, |line| after_label(line, &["verdict"])).filter_map(read).max()
 }
 
 /// Whether the review has a filled `Docs:` line.
@@ -94,17 +96,21 @@ pub(crate) fn explains_docs(review: &str) -> bool {
 
 fn is_plan(text: &str) -> bool {
     let (mut title, mut step, mut above_is_text) = (false, false, false);
-    markdown::prose(text).any(|line| {
+    markdown::visible(text).any(|line| {
         let filled = is_filled(&line.text);
-        match line.role {
-            Role::Heading => title |= filled,
-            Role::Underline => title |= above_is_text,
-            Role::Item => step |= filled,
-            Role::Plain => {
-                title |= after_label(&line.text, &["title", "plan"]).is_some_and(is_filled)
-            }
-        }
-        above_is_text = filled && line.role == Role::Plain;
+        let is_title = match line.role {
+            Role::Heading => filled,
+            Role::Bold => filled && !line.is_item,
+            Role::Underline => above_is_text,
+            Role::Plain => ["title:", "plan:"]
+                .iter()
+                .any(|label| markdown::strip_word(&line.text, label).is_some_and(is_filled)),
+            Role::Code => false,
+        };
+        // One line cannot be both: `# 1. Add tax` is the title, and a later heading like it a step.
+        step |= filled && line.is_item && (title || !is_title);
+        title |= is_title;
+        above_is_text = filled && line.role == Role::Plain && !line.is_item;
         title && step
     })
 }
@@ -112,9 +118,9 @@ fn is_plan(text: &str) -> bool {
 /// The value of each labelled line. A label that stands alone has its value on the next line.
 fn labelled(text: &str, after: impl Fn(&str) -> Option<&str>) -> impl Iterator<Item = String> {
     let mut waiting = false;
-    markdown::prose(text).filter(|line| line.role != Role::Underline).filter_map(
-        move |Line { role, text }| {
-            let value = after(&text);
+    markdown::visible(text).filter(|line| line.role != Role::Underline).filter_map(
+        move |Line { role, text, .. }| {
+            let value = after(&text).filter(|_| role != Role::Code);
             let continues =
                 std::mem::replace(&mut waiting, value == Some("")) && role != Role::Heading;
             value.map(str::to_owned).or_else(|| continues.then_some(text))
@@ -129,22 +135,39 @@ fn after_separator(rest: &str) -> &str {
         .trim_end_matches([' ', '|'])
 }
 
+/// The line from the start of each of its sentences and table cells, without leading symbols.
+fn openings(line: &str) -> impl Iterator<Item = &str> {
+    let starts = line.match_indices(['.', ';', '|']).map(|(at, _)| at).take(MAX_OPENINGS);
+    [0].into_iter()
+        .chain(starts)
+        .map(|at| line[at..].trim_start_matches(|c: char| !c.is_alphanumeric()))
+}
+
+/// Keeps the cost of a very long line in step with its length.
+const MAX_OPENINGS: usize = 50;
+
+/// What follows a label of one or two words, such as `Docs:`, `Docs impact:` or `Final verdict:`.
 fn after_label<'a>(line: &'a str, labels: &[&str]) -> Option<&'a str> {
-    let line = line.trim_start_matches(|c: char| !c.is_alphanumeric());
-    labels.iter().find_map(|label| {
-        let rest = markdown::strip_word(line, label)?;
-        let ends = rest.is_empty()
-            || rest.trim_start().starts_with([':', '：', '–', '—', '|'])
-            || rest.starts_with(" - ");
-        ends.then(|| after_separator(rest))
+    openings(line).find_map(|opening| {
+        let end = opening.find(|c: char| !c.is_alphanumeric() && c != ' ').unwrap_or(opening.len());
+        let (label, rest) = opening.split_at(end);
+        let mut words = label.split_whitespace();
+        // Without a separator it is a heading, which has the line to itself.
+        let is_set_off = rest.starts_with([':', '：', '–', '—', '|'])
+            || rest.starts_with("- ")
+            || rest.is_empty() && line.trim_start_matches(|c: char| !c.is_alphanumeric()) == label;
+        let is_label = words.clone().nth(2).is_none()
+            && words.any(|word| labels.iter().any(|label| word.eq_ignore_ascii_case(label)));
+        (is_set_off && is_label).then(|| after_separator(rest))
     })
 }
 
 fn after_criterion_label(line: &str) -> Option<&str> {
-    let number = markdown::strip_word(line.trim_start_matches(['[', '(']), "ac")?
-        .trim_start_matches(['-', '‑', '–', ' ']);
-    let rest = number.trim_start_matches(|c: char| c.is_ascii_digit());
-    (rest.len() < number.len()).then(|| after_separator(rest))
+    openings(line).find_map(|opening| {
+        let number = markdown::strip_word(opening, "ac")?.trim_start_matches(['-', '‑', '–', ' ']);
+        let rest = number.trim_start_matches(|c: char| c.is_ascii_digit());
+        (rest.len() < number.len()).then(|| after_separator(rest))
+    })
 }
 
 /// Whether `text` says something, rather than holding a place.
@@ -193,12 +216,15 @@ mod tests {
             "# Add tax\n### Step 1: edit it\n",
             "# Add tax\n**1.** edit it\n",
             "# 税\n- 編集\n",
+            "# 2-factor login\n- edit it\n",
+            "# 1. Add tax\n## 2. Edit it\n",
             "# Mind `<!--`\n- [a](src/a.rs) and [b](src/b.rs)\n",
         ];
         let bad = [
             "",
             "# Add tax\n",
             "- edit it\n",
+            "# 1. Add tax\n",
             "# <title>\n- <step>\n",
             "# Plan\n- TODO\n- ...\n- [ ]\n1.\n",
             "# Plan\n<!--\n- edit it\n-->\n",
@@ -216,6 +242,10 @@ mod tests {
             "### AC-1\n\nGiven a price, adds tax",
             "| Id | Criterion |\n| --- | --- |\n| AC-1 | adds tax |",
             "- [AC1] adds tax",
+            "- ✅ AC-1: adds tax",
+            "| 1 | AC-1 | adds tax |",
+            "### AC-1\n**Adds tax**",
+            "### AC-1\n```gherkin\nGiven a price\n```",
         ];
         let bad = [
             "",
@@ -225,6 +255,7 @@ mod tests {
             "AC-1: TBD",
             "## AC-1\n## Notes",
             "ACME-1 is it",
+            "```\nAC-1: example\n```",
         ];
         check(Artifact::Spec, &good, &bad);
     }
@@ -237,7 +268,11 @@ mod tests {
             ("**Verdict:** ✅ Safe to merge.", Some(SafeToMerge)),
             ("## Verdict\n\n`needs-attention`: not safe-to-merge", Some(NeedsAttention)),
             ("- VERDICT : INCONCLUSIVE", Some(Inconclusive)),
-            ("Verdict: needs-attention\nFixed.\nVerdict: safe-to-merge", Some(SafeToMerge)),
+            ("Verdict: needs-attention\n> Verdict: safe-to-merge", Some(NeedsAttention)),
+            ("## Final verdict\n\n**safe-to-merge**", Some(SafeToMerge)),
+            ("All good. Verdict: safe-to-merge. Docs: none", Some(SafeToMerge)),
+            ("Verdict: ~~safe-to-merge~~ needs-attention", Some(NeedsAttention)),
+            ("Verdict: safe to merge once the injection is fixed", Some(NeedsAttention)),
             ("Verdict: safe-to-merge | needs-attention | inconclusive", None),
             ("Verdict: `safe-to-merge`, `needs-attention` or `inconclusive`", None),
             ("Verdict: not safe-to-merge", None),
@@ -251,6 +286,8 @@ mod tests {
     fn docs_lines() {
         assert!(explains_docs("- **Docs:** internal only"));
         assert!(explains_docs("## Documentation\nNothing that users see changed."));
+        assert!(explains_docs("Verdict: safe-to-merge. Docs: none needed"));
+        assert!(explains_docs("**Docs impact:** none"));
         assert!(!explains_docs("Docs:\n"));
         assert!(!explains_docs("Docs: <why not>"));
         assert!(!explains_docs("Docs are nice"));

@@ -3,19 +3,23 @@
 /// What a line is in its document.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
-    /// A `#` heading, or a line that is all bold.
+    /// It starts with `#`.
     Heading,
-    /// A list item, numbered or not, or a numbered heading.
-    Item,
+    /// It is all bold, which may be meant as a heading.
+    Bold,
     /// `===` or `---`, which makes a heading of the line above.
     Underline,
+    /// It is inside a fence.
+    Code,
     Plain,
 }
 
-/// One line, without quote marks, bullets, numbers, check boxes or emphasis.
+/// One line, without quote marks, bullets, numbers, check boxes, emphasis or what is struck out.
 #[derive(Debug)]
 pub(crate) struct Line {
     pub(crate) role: Role,
+    /// Whether it had a bullet or a number.
+    pub(crate) is_item: bool,
     pub(crate) text: String,
 }
 
@@ -23,25 +27,33 @@ impl Line {
     pub(crate) fn new(raw: &str) -> Self {
         let raw = raw.trim().trim_start_matches(['>', '|', ' ']);
         if raw.len() >= 3 && raw.chars().all(|c| c == '=' || c == '-') {
-            return Self { role: Role::Underline, text: String::new() };
+            return Self { role: Role::Underline, is_item: false, text: String::new() };
         }
-        let bold = raw.starts_with("**") && raw.ends_with("**");
-        let mut role = if raw.starts_with('#') || bold { Role::Heading } else { Role::Plain };
-        let mut rest = raw.trim_start_matches('#').trim_start();
-        if let Some(item) = ["- ", "* ", "+ ", "• ", "-\t", "*\t"]
+        let role = match raw {
+            _ if raw.starts_with('#') => Role::Heading,
+            _ if raw.starts_with("**") && raw.ends_with("**") => Role::Bold,
+            _ => Role::Plain,
+        };
+        let rest = raw.trim_start_matches('#').trim_start();
+        let bulleted = ["- ", "* ", "+ ", "• ", "-\t", "*\t"]
             .iter()
-            .find_map(|bullet| rest.strip_prefix(bullet))
-        {
-            (role, rest) = (Role::Item, item);
-        }
-        let bare = rest.replace(['*', '`'], "").replace("__", "");
-        let mut rest = bare.trim();
-        if let Some(item) = after_number(rest) {
-            (role, rest) = (Role::Item, item);
-        }
+            .find_map(|bullet| rest.strip_prefix(bullet));
+        let bare = bulleted
+            .unwrap_or(rest)
+            .split("~~")
+            .step_by(2)
+            .collect::<String>()
+            .replace(['*', '`'], "")
+            .replace("__", "");
+        let numbered = after_number(bare.trim());
+        let rest = numbered.unwrap_or(bare.trim());
         let rest =
             ["[ ]", "[x]", "[X]"].iter().find_map(|tick| rest.strip_prefix(tick)).unwrap_or(rest);
-        Self { role, text: rest.trim_matches(|c: char| c.is_whitespace() || c == '_').to_owned() }
+        Self {
+            role,
+            is_item: bulleted.or(numbered).is_some(),
+            text: rest.trim_matches(|c: char| c.is_whitespace() || c == '_').to_owned(),
+        }
     }
 }
 
@@ -60,32 +72,39 @@ pub(crate) fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
     head.eq_ignore_ascii_case(word).then_some(rest)
 }
 
-/// The lines outside fenced code, each with its number from 1.
-pub(crate) fn outside_fences(text: &str) -> impl Iterator<Item = (usize, &str)> {
+/// Each line but the fences themselves, with its number from 1 and whether it is inside one.
+fn fenced(text: &str) -> impl Iterator<Item = (usize, &str, bool)> {
     let mut open: Option<&str> = None;
-    (1..).zip(text.lines()).filter(move |(_, line)| {
-        let line = line.trim();
+    (1..).zip(text.lines()).filter_map(move |(number, raw)| {
+        let line = raw.trim();
         let mark = if line.starts_with('~') { '~' } else { '`' };
         let after = line.trim_start_matches(mark);
         let fence = Some(&line[..line.len() - after.len()])
             .filter(|run| run.len() >= 3 && !after.contains(mark));
         match (open, fence) {
-            (None, None) => return true,
-            (None, fence) => open = fence,
+            (None, Some(_)) => open = fence,
             (Some(opening), Some(closing)) if after.is_empty() && closing.starts_with(opening) => {
                 open = None
             }
-            (Some(_), _) => {}
+            _ => return Some((number, raw, open.is_some())),
         }
-        false
+        None
     })
 }
 
-/// The lines that a reader sees as prose: no comments, fenced code or blank lines.
-pub(crate) fn prose(text: &str) -> impl Iterator<Item = Line> {
+/// The lines outside fenced code, each with its number from 1.
+pub(crate) fn outside_fences(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    fenced(text).filter(|(.., inside)| !inside).map(|(number, line, _)| (number, line))
+}
+
+/// The lines that a reader sees: no comments, and no blank lines.
+pub(crate) fn visible(text: &str) -> impl Iterator<Item = Line> {
     let mut in_comment = false;
-    outside_fences(text)
-        .map(move |(_, mut line)| {
+    fenced(text)
+        .map(move |(_, mut line, inside)| {
+            if inside && !in_comment {
+                return Line { role: Role::Code, is_item: false, text: line.trim().to_owned() };
+            }
             let mut visible = String::new();
             loop {
                 let delimiter = if in_comment { "-->" } else { "<!--" };

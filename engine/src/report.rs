@@ -19,7 +19,7 @@ use crate::settings::{Key, Mode, Modes, Settings};
 use crate::stage::Stage;
 use crate::state::latest::{Pointers, Verified};
 use crate::verify::{self, Item, Receipt, Subject};
-use crate::work::{Origin, Tree, Work};
+use crate::work::{self, Tree};
 
 /// Where a project stands.
 #[derive(Debug, Serialize)]
@@ -67,7 +67,7 @@ pub fn status(project: &Project, setup: Setup<'_>) -> Result<Status> {
         Pointers::read(&store)?.change.map(|id| Standing::read(project, &id)).transpose()?;
     let change =
         standing.filter(|standing| !standing.footprint.is_committed(&tree)).map(|standing| {
-            let developed = standing.progress.edited || !standing.footprint.features.is_empty();
+            let developed = standing.progress.edited || standing.footprint.developed;
             let recorded = |stage| match stage {
                 Stage::Planning => standing.counted(Artifact::Plan).is_some(),
                 Stage::Specification => standing.counted(Artifact::Spec).is_some(),
@@ -97,7 +97,7 @@ pub fn status(project: &Project, setup: Setup<'_>) -> Result<Status> {
 /// Verifies all that is not committed. `None` means that none of it is feature work.
 pub fn verify(project: &Project, setup: Setup<'_>) -> Result<Option<Receipt>> {
     with_uncommitted(project, setup, |subject| {
-        if !subject.work.keys().any(|path| subject.needs_checks(path)) {
+        if subject.work.is_empty() {
             return Ok(None);
         }
         let verification = verify::verify(&subject, setup.runner)?;
@@ -125,11 +125,12 @@ fn with_uncommitted<T>(
     let tree = Tree::read(project, None)?;
     let (policy, _) = Policy::read(project)?;
     let classifier = Classifier { exempt: &policy.exempt, host_folders: setup.host_folders };
-    let work: Work = tree.dirty().map(|path| (path.clone(), Origin::Committed)).collect();
+    let mut work = work::uncommitted(project, &tree);
     let mut change = change_of(project, &tree)?;
     if let Some(change) = &mut change {
         change.footprint.docs |= work.keys().any(|path| classifier.kind(path) == Kind::Docs);
     }
+    work.retain(|path, _| classifier.kind(path).needs_checks());
     then(Subject {
         project,
         voice: Voice { project, workdir: &project.root, program: setup.program },
@@ -137,7 +138,6 @@ fn with_uncommitted<T>(
         classifier,
         modes: Settings::load(Some(project), setup.surroundings).modes(),
         work: &work,
-        base: tree.head.as_ref(),
         tree: &tree,
         change: change.as_ref(),
         earlier: None,

@@ -40,6 +40,8 @@ pub fn checkpoint(step: &str) {
     };
     assert!(!asked("PAQAD_TEST_PANIC_AT"), "stopped at {step}, as a test asked");
     if asked("PAQAD_TEST_DIE_AT") {
-        std::process::abort();
+        // Like a kill, this runs no clean-up.
+        #[expect(clippy::exit)]
+        std::process::exit(137);
     }
 }

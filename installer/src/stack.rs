@@ -180,25 +180,44 @@ fn python(root: &Root<'_>) -> Found {
     if settings.contains("[tool.ruff") || root.has(&["ruff.toml", ".ruff.toml"]) {
         found.push(("lint", format!("{python} -m ruff check --no-fix .")));
     }
-    let first_test = ["tests", "test", "."].into_iter().find_map(|folder| {
-        let name = root
-            .0
-            .names(folder)
-            .ok()?
-            .into_iter()
-            .find(|name| name.starts_with("test") && name.strip_suffix(".py").is_some())?;
-        Some((folder, root.text(&format!("{folder}/{name}"))))
-    });
+    let folder = ["tests", "test"].into_iter().find(|folder| root.has(&[folder])).unwrap_or(".");
     let uses_pytest =
         settings.contains("pytest") || root.has(&["conftest.py", "tests/conftest.py"]);
-    match first_test {
-        Some((folder, source)) if !uses_pytest && source.contains("TestCase") => {
-            found.push(("test", format!("{python} -m unittest discover -s {folder}")));
-        }
-        _ if uses_pytest || first_test.is_some() || root.has(&["tests"]) => {
-            found.push(("test", format!("{python} -m pytest")))
-        }
-        _ => {}
+    let tests = python_tests(root, folder, if folder == "." { 0 } else { 4 });
+    if !uses_pytest && !tests.is_empty() && tests.iter().all(|&found_by_unittest| found_by_unittest)
+    {
+        let top = if root.has(&[&format!("{folder}/__init__.py")]) { " -t ." } else { "" };
+        found.push(("test", format!("{python} -m unittest discover -s {folder}{top}")));
+    } else if uses_pytest || !tests.is_empty() {
+        found.push(("test", format!("{python} -m pytest")));
     }
     found
+}
+
+/// For each test file, down to `depth` folders, whether unittest would run all of it. It passes in
+/// silence over plain functions, and over folders that are not packages.
+fn python_tests(root: &Root<'_>, folder: &str, depth: usize) -> Vec<bool> {
+    let examine = |name: String| {
+        let path = format!("{folder}/{name}");
+        match name.strip_suffix(".py") {
+            Some(stem) if stem.starts_with("test") || stem.ends_with("_test") => {
+                let source = root.text(&path);
+                vec![
+                    stem.starts_with("test")
+                        && source.contains("TestCase")
+                        && !source.contains("\ndef test")
+                        && !source.contains("pytest"),
+                ]
+            }
+            None if depth > 0 && !name.contains('.') => {
+                let is_package = root.has(&[&format!("{path}/__init__.py")]);
+                python_tests(root, &path, depth - 1)
+                    .into_iter()
+                    .map(|found| found && is_package)
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
+    };
+    root.0.names(folder).unwrap_or_default().into_iter().flat_map(examine).collect()
 }

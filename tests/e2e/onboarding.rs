@@ -80,7 +80,7 @@ fn onboarding_writes_the_files_once() {
 #[test]
 fn checks_are_those_of_the_stack() {
     let unittest = "import unittest\nclass T(unittest.TestCase): pass";
-    let cases: [(&[(&str, &str)], &str); 9] = [
+    let cases: [(&[(&str, &str)], &str); 12] = [
         (
             &[("Cargo.toml", "[lints.clippy]")],
             "cargo clippy --workspace --all-targets; cargo test --workspace",
@@ -118,6 +118,22 @@ fn checks_are_those_of_the_stack() {
         (
             &[("setup.py", ""), ("tests/test_a.py", unittest)],
             "python3 -m unittest discover -s tests",
+        ),
+        (
+            &[("setup.py", ""), ("tests/test_a.py", unittest), ("tests/__init__.py", "")],
+            "python3 -m unittest discover -s tests -t .",
+        ),
+        (
+            &[("setup.py", ""), ("tests/test_a.py", unittest), ("tests/unit/test_b.py", unittest)],
+            "python3 -m pytest",
+        ),
+        (
+            &[
+                ("setup.py", ""),
+                ("tests/test_a.py", unittest),
+                ("tests/test_b.py", "def test_b(): pass"),
+            ],
+            "python3 -m pytest",
         ),
         (&[("requirements.txt", "flask")], "warn"),
     ];
@@ -286,4 +302,12 @@ fn the_npm_packages_link_is_not_written_through() {
     world.paqad(&["onboard"]).ok();
     assert_eq!(world.read("../package/AGENT-BOOTSTRAP.md"), "npm's");
     has(&world.read(world.home.join(".paqad-ai/current/AGENT-BOOTSTRAP.md")), &["plan.md"]);
+}
+
+#[test]
+fn a_project_that_git_would_ignore_is_pointed_out() {
+    let world = World::new();
+    world.write(".gitignore", ".*\n");
+    has(&world.paqad(&["onboard"]).stderr, &["git ignores .paqad/"]);
+    has(&world.doctor("Project"), &["warn", "git ignores .paqad/"]);
 }

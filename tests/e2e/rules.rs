@@ -113,3 +113,24 @@ fn a_link_out_of_the_repository_is_never_read_to_the_model() {
     lacks(agent.edit(&[PLAN, SPEC]).allowed(), "the secret");
     has(&world.doctor("Rules"), &["link.md", "leads out of the repository"]);
 }
+
+#[test]
+fn a_later_turn_is_blamed_for_its_own_lines_and_not_for_the_users() {
+    for by_user in [false, true] {
+        let world = with_rule(NO_DEBUG, "strict");
+        let agent = Agent::planned(&world);
+        agent.shell("echo 'fine();' >> src/old.rs");
+        agent.edit(&[REVIEW]);
+        agent.stop().notice();
+        if by_user {
+            world.write("src/old.rs", world.read("src/old.rs") + "dbg!(new);\n");
+        }
+        agent.prompt("More.");
+        agent.shell(if by_user {
+            "echo 'more();' >> src/old.rs"
+        } else {
+            "echo 'dbg!(new);' >> src/old.rs"
+        });
+        assert_eq!(agent.stop().reason().is_none(), by_user);
+    }
+}

@@ -132,3 +132,52 @@ fn a_project_below_the_repositorys_root_minds_only_its_own_files() {
     agent.shell("echo x > a.rs; git add a.rs; git commit -qm x");
     has(agent.stop().refused(), &["planning"]);
 }
+
+#[test]
+fn a_commit_does_not_settle_what_is_owed_or_close_its_change() {
+    for is_interrupted in [true, false] {
+        let world = World::onboarded();
+        let agent = Agent::planned(&world);
+        agent.develop("broken");
+        agent.shell("git add -A && git commit -qm x");
+        if !is_interrupted {
+            agent.stop().refused();
+            agent.stop_again().notice();
+        }
+        agent.prompt("And now?");
+        let answer = agent.stop();
+        has(
+            if is_interrupted { answer.refused() } else { answer.notice() },
+            &["check test", "failed"],
+        );
+        agent.develop("two");
+        has(agent.stop_again().notice(), &["Safe to merge"]);
+    }
+}
+
+#[test]
+fn failed_work_is_let_go_once_the_user_commits_or_undoes_it() {
+    for settle in [&["commit", "-qam", "accepted"][..], &["restore", "src"]] {
+        let world = World::onboarded();
+        let agent = Agent::planned(&world);
+        agent.develop("broken");
+        agent.stop().refused();
+        agent.stop_again().notice();
+        world.git(settle);
+        agent.prompt("Something else.");
+        agent.stop().silent();
+    }
+}
+
+#[test]
+fn what_the_user_does_while_paqad_is_off_is_not_an_interrupted_turn() {
+    let world = World::onboarded();
+    let agent = Agent::at_work(&world, "a");
+    agent.shell("true");
+    world.paqad(&["disable"]).ok();
+    agent.stop().silent();
+    world.write("src/app.txt", "broken");
+    world.paqad(&["enable"]).ok();
+    agent.prompt("A question.");
+    agent.stop().silent();
+}

@@ -110,6 +110,7 @@ fn what_cannot_be_proved_is_inconclusive() {
         ("", "no check covers"),
         ("[[check]]\nname='a'\nrun='false'\npaths=['web/**']", "no check covers"),
         ("[[check]]\nname='a'\nrun='no-such-tool'", "a tool is missing"),
+        ("[[check]]\nname='a'\nrun='echo no tests ran in 0.01s; exit 5'", "found no tests"),
         ("[[check]]\nname='a'\nrun='true'\ndir='..'", "leads out of the repository"),
         ("[[check]]\nname='a'\nrun='true'\ndir='/'", "leads out of the repository"),
     ] {
@@ -208,4 +209,44 @@ fn verify_by_hand_fails_on_a_hard_failure_and_leaves_the_index_alone() {
     }
     assert_eq!(world.at("src").json("verify")["outcome"], "safe-to-merge");
     assert_eq!(std::fs::read(world.root.join(".git/index")).unwrap(), index);
+}
+
+#[test]
+fn a_receipt_is_about_the_whole_change() {
+    let world = World::onboarded();
+    world.set_project("[[check]]\nname='src'\nrun='no-such-tool'\npaths=['src']\n[[check]]\nname='all'\nrun='true'");
+    let agent = Agent::planned(&world);
+    agent.develop("two");
+    agent.stop().notice();
+    agent.prompt("Now the lockfile.");
+    agent.edit(&[("Cargo.lock", "x")]);
+    has(agent.stop().notice(), &["Paqad: Inconclusive", "check src", "[pass] review"]);
+}
+
+#[test]
+fn a_known_review_is_compared_by_content_and_a_new_one_gets_a_receipt() {
+    let world = World::onboarded();
+    world.write("src/other.txt", "x");
+    world.commit();
+    let agent = Agent::planned(&world);
+    agent.develop("two");
+    agent.stop().notice();
+    agent.prompt("Tidy up.");
+    agent.shell("git stash -q && git stash pop -q && echo x > Cargo.lock");
+    has(agent.stop().notice(), &["Safe to merge"]);
+    agent.prompt("Drop the other.");
+    agent.shell("rm src/other.txt");
+    has(agent.stop().notice(), &["Paqad: Inconclusive", "older than"]);
+    agent.prompt("Review it.");
+    agent.edit(&[(REVIEW.0, "Verdict: needs-attention")]);
+    has(agent.stop().notice(), &["Needs your attention"]);
+}
+
+#[test]
+fn a_check_of_several_lines_stops_at_the_first_that_fails() {
+    let world = World::onboarded();
+    world.set_check("\r\nfalse\r\ntrue\r\n");
+    let agent = Agent::planned(&world);
+    agent.develop("two");
+    has(agent.stop().refused(), &["exit status: 1"]);
 }

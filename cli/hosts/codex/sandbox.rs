@@ -15,11 +15,9 @@ use crate::process::{self, Direct};
 const STARTED: &str = "paqad-sandbox-started";
 
 /// What tools print when the sandbox denies a socket or a write.
-const DENIALS: [&str; 9] = [
+const DENIALS: [&str; 7] = [
     "read-only file system",
     "operation not permitted",
-    "erofs",
-    "eperm",
     "eai_again",
     "could not resolve host",
     "couldn't resolve host",
@@ -70,6 +68,10 @@ impl Runner for Sandbox<'_> {
             (Ending::Failed(_), Some(line)) => Ending::Inconclusive(format!(
                 "Codex's sandbox, which allows no sockets and no writes outside the project, denied it ({line}). {OPTIONS}"
             )),
+            // Not every denial shows: Node, for one, just loses the output of its child processes.
+            (Ending::Failed(how), None) => Ending::Failed(format!(
+                "{how}, in Codex's sandbox; `paqad verify` at a terminal runs it without"
+            )),
             (ending, _) => ending,
         };
         Ran { ending, ..finished.ran }
@@ -80,13 +82,19 @@ impl Runner for Sandbox<'_> {
 #[cfg(unix)]
 fn enter(command: &mut Command, job: &Job<'_>) {
     let script = format!(r#"echo {STARTED} >&2 && cd "$1" && exec /bin/sh -c "$2""#);
-    command.args(["/bin/sh", "-c", &script, "sh"]).arg(job.folder).arg(job.command);
+    command
+        .args(["/bin/sh", "-c", &script, "sh"])
+        .arg(job.folder)
+        .arg(process::script(job.command));
 }
 
 /// The folder and the line travel in variables, because `cmd` does not undo an argument's quoting.
 #[cfg(windows)]
 fn enter(command: &mut Command, job: &Job<'_>) {
-    let script =
-        format!(r#"echo {STARTED} 1>&2 && cd /d "{}" && {}"#, job.folder.display(), job.command);
+    let script = format!(
+        r#"echo {STARTED} 1>&2 && cd /d "{}" && {}"#,
+        job.folder.display(),
+        process::script(job.command)
+    );
     command.env("PAQAD_CHECK", script).args(["cmd", "/d", "/c", "%PAQAD_CHECK%"]);
 }

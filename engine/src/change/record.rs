@@ -1,6 +1,6 @@
 //! What is recorded about a change, and how the record follows its files.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,7 @@ use crate::stage::Stage;
 use crate::state::latest::Pointers;
 use crate::state::ledger::{self, Entry};
 use crate::state::{Doc, Store};
-use crate::work::Tree;
+use crate::work::{Tree, Work};
 use crate::{Result, files};
 
 /// The small part of the record, which every tool call reads.
@@ -53,10 +53,20 @@ impl Progress {
 /// The files of a change, over all its turns.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Footprint {
-    /// `HEAD` before the first of them changed.
+    /// Whether any feature file has changed, and `HEAD` before the first did.
+    pub(crate) developed: bool,
     pub(crate) base: Option<Commit>,
-    pub(crate) features: BTreeSet<RelPath>,
+    pub(crate) features: Work,
     pub(crate) docs: bool,
+    pub(crate) reviewed: Option<Reviewed>,
+}
+
+/// What a review was last known to be about.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Reviewed {
+    /// When `review.md` was written.
+    pub(super) written: SystemTime,
+    pub(super) content: BTreeMap<RelPath, Tag>,
 }
 
 impl Footprint {
@@ -66,9 +76,9 @@ impl Footprint {
 
     /// Work that was undone leaves the tree clean too, but `HEAD` where it was.
     pub(crate) fn is_committed(&self, tree: &Tree) -> bool {
-        !self.features.is_empty()
+        self.developed
             && tree.head != self.base
-            && !self.features.iter().any(|path| tree.is_dirty(path))
+            && !self.features.keys().any(|path| tree.is_dirty(path))
     }
 }
 

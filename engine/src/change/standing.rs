@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
-use super::{ChangeId, Footprint, Progress};
+use super::{ChangeId, Footprint, Progress, Reviewed};
 use crate::artifact::{self, Artifact, ReviewVerdict};
 use crate::digest::{Digest, Tag};
 use crate::event::{FileEdit, Operation};
 use crate::paths::RelPath;
 use crate::project::Project;
+use crate::work::Trace;
 use crate::{Result, files, text};
 
 /// The text of each artifact that is there.
@@ -116,17 +117,38 @@ impl Standing {
     }
 
     pub(crate) fn docs_are_synced(&self) -> bool {
-        self.footprint.docs || self.counted(Artifact::Review).is_some_and(artifact::explains_docs)
+        let review = self
+            .texts
+            .0
+            .get(&Artifact::Review)
+            .filter(|_| !self.progress.is_void(Artifact::Review, &self.texts));
+        self.footprint.docs || review.is_some_and(|review| artifact::explains_docs(&review.content))
     }
 
-    /// Whether feature work went on after the review was written.
-    pub(crate) fn review_is_stale<'a>(
+    /// What the review covers, unless there is none or feature work went on after it.
+    ///
+    /// When it is first seen, only the order of events can tell. From then on the content does.
+    pub(crate) fn current_review<'a>(
         &self,
         project: &Project,
-        mut work: impl Iterator<Item = &'a RelPath>,
-    ) -> bool {
-        let written = |path: &RelPath| files::modified(&project.root.join(path));
-        let reviewed = written(&self.id.file(Artifact::Review)).max(self.progress.reviewed_through);
-        self.progress.edited_since_review || work.any(|path| written(path) > reviewed)
+        features: impl Iterator<Item = (&'a RelPath, &'a Trace)>,
+    ) -> Option<Reviewed> {
+        let time = |path: &RelPath| files::modified(&project.root.join(path));
+        let written = self.verdict().and(time(&self.id.file(Artifact::Review)))?;
+        let content: BTreeMap<_, _> =
+            features.map(|(path, trace)| (path.clone(), trace.content)).collect();
+        let is_current =
+            match self.footprint.reviewed.as_ref().filter(|known| known.written == written) {
+                Some(known) => {
+                    content.iter().all(|(path, now)| known.content.get(path) == Some(now))
+                }
+                None => {
+                    !self.progress.edited_since_review
+                        && content.keys().all(|path| {
+                            time(path) <= self.progress.reviewed_through.max(Some(written))
+                        })
+                }
+            };
+        is_current.then_some(Reviewed { written, content })
     }
 }

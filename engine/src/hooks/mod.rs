@@ -1,5 +1,6 @@
 //! Answers one event: gather the facts, ask the gates, keep the record.
 
+mod attribution;
 mod edit;
 mod prompt;
 mod session;
@@ -13,10 +14,9 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 use session::Hook;
 
-use crate::event::{Call, Caller, Event, EventKind, FileEdit, Operation, Reply, Verdict};
+use crate::event::{Call, Event, EventKind, FileEdit, Operation, Reply, Verdict};
 use crate::project::Project;
-use crate::settings::{Key, Settings, Surroundings};
-use crate::state::ledger::{self, Entry};
+use crate::settings::Surroundings;
 use crate::verify::Runner;
 use crate::{Result, paths};
 
@@ -42,12 +42,14 @@ pub struct Setup<'a> {
 /// The verdict on an event in `project`. On an error the caller must let the work go on.
 pub fn answer(project: &Project, event: Event, setup: Setup<'_>) -> Result<Verdict> {
     let Event { caller, kind } = event;
-    let Some(hook) = enabled(project, &caller, setup) else {
-        if matches!(kind, EventKind::Stop { .. }) {
-            ledger::record(&project.store(), &caller, None, Entry::DisabledSession)?;
-        }
-        return Ok(Verdict::default());
-    };
+    let hook = Hook::new(project, &caller, setup);
+    if !hook.is_enabled() {
+        return if matches!(kind, EventKind::Stop { .. }) {
+            stop::disabled(&hook)
+        } else {
+            Ok(Verdict::default())
+        };
+    }
     match kind {
         EventKind::Start(history) => start::start(&hook, history),
         EventKind::Prompt(_) if caller.subagent.is_some() => prompt::subagent_task(&hook),
@@ -63,17 +65,6 @@ pub fn answer(project: &Project, event: Event, setup: Setup<'_>) -> Result<Verdi
     }
 }
 
-fn enabled<'a>(project: &'a Project, caller: &'a Caller, setup: Setup<'a>) -> Option<Hook<'a>> {
-    let settings = Settings::load(Some(project), setup.surroundings);
-    settings.is_on(Key::PaqadEnable).then(|| Hook {
-        project,
-        store: project.store(),
-        caller,
-        settings,
-        setup,
-    })
-}
-
 /// Each file meets the gates of the project that it really lies in. Other files meet none.
 fn edit_anywhere(hook: &Hook<'_>, edits: Vec<FileEdit>) -> Result<Reply> {
     let mut by_root: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -87,10 +78,10 @@ fn edit_anywhere(hook: &Hook<'_>, edits: Vec<FileEdit>) -> Result<Reply> {
     let mut context = Vec::new();
     for (root, edits) in by_root {
         let project = Project::at(&root)?;
-        let Some(other) = enabled(&project, hook.caller, Setup { workdir: &root, ..hook.setup })
-        else {
+        let other = Hook::new(&project, hook.caller, Setup { workdir: &root, ..hook.setup });
+        if !other.is_enabled() {
             continue;
-        };
+        }
         let from_there =
             |text| format!("The paths below are in another project, {}.\n{text}", root.display());
         match edit::edit(&other, &edits)? {

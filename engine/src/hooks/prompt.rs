@@ -1,12 +1,12 @@
 //! A prompt opens a turn: its policy is fixed, and the tree is noted as it is.
 
-use super::{Hook, stop};
+use super::{Hook, attribution};
 use crate::event::{Reply, Verdict};
 use crate::settings::{EntryMode, Key, Value};
-use crate::state::conversation::{Conversation, Opening};
+use crate::state::conversation::{Conversation, Opening, Turn};
 use crate::state::latest::Pointers;
 use crate::state::ledger::Entry;
-use crate::work::{Baseline, Tree, Work};
+use crate::work::{Baseline, Tree};
 use crate::{Result, git, ticket};
 
 const NOT_STARTED: &str = "Paqad did not see this conversation start, and this project has agent_entry_mode=hard. \
@@ -29,13 +29,12 @@ pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
     }
 
     let mut baseline = Baseline::open(&hook.store, hook.caller)?;
+    conversation.lost |= baseline.is_none();
     let tree = survey.finish(baseline.as_ref().map(|baseline| &baseline.tree))?;
-    let owed = match baseline.take() {
-        Some(earlier) => left_over(hook, &mut conversation, earlier, &tree)?,
-        None => Work::new(),
-    };
-    close_committed(hook, &mut conversation, &tree)?;
-    *baseline = Some(Baseline::new(hook.project, &hook.store, tree, owed));
+    let mut earlier = baseline.take().unwrap_or_default();
+    note_interruption(hook, &mut conversation, &mut earlier, &tree)?;
+    let next = baseline.insert(earlier.next(hook.project, &hook.store, tree));
+    close_committed(hook, &mut conversation, next)?;
     baseline.save()?;
 
     let pending = hook.pending(&turn.folders)?;
@@ -61,29 +60,37 @@ pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
     Ok(Verdict { reply: Reply::context(&context), notice })
 }
 
-/// The work that the last turn left unverified. An interrupted turn had no Stop to work that out.
-fn left_over(
+/// An interrupted turn had no Stop to work out what it left owed.
+fn note_interruption(
     hook: &Hook<'_>,
     conversation: &mut Conversation,
-    earlier: Baseline,
+    earlier: &mut Baseline,
     now: &Tree,
-) -> Result<Work> {
-    let Some(turn) = conversation.turn.clone().filter(|turn| turn.could_write && !turn.ended)
+) -> Result<()> {
+    let interrupted =
+        |turn: &Turn| turn.opening == Opening::Prompt && turn.could_write && !turn.ended;
+    let Some(turn) =
+        conversation.turn.clone().filter(|turn| interrupted(turn) && !conversation.lost)
     else {
-        return Ok(earlier.owed);
+        return Ok(());
     };
-    let work = earlier.difference(hook.project, hook.caller, now, true)?.work;
-    if let Some(policy) =
-        turn.policy.and_then(|tag| crate::policy::Policy::stored(&hook.store, tag).ok())
-    {
-        stop::attribute(hook, conversation, &policy, &earlier, &work)?;
-    }
-    Ok(work)
+    // This prompt is what renews a damaged policy, so it must not fail on one.
+    let policy = hook.policy(&turn).unwrap_or_default();
+    let classifier = hook.classifier(&policy);
+    earlier.owed = earlier.difference(hook.project, hook.caller, now, true)?.work;
+    attribution::attribute(hook, conversation, classifier, &earlier.owed, now)?;
+    earlier.owed.retain(|path, _| classifier.kind(path).needs_checks());
+    Ok(())
 }
 
-/// Closes this conversation's change, and the project's latest, whose own conversation may be over.
-fn close_committed(hook: &Hook<'_>, conversation: &mut Conversation, tree: &Tree) -> Result<()> {
-    if let Some(mut change) = hook.change(conversation)? {
+/// Closes this conversation's change, unless work is owed on it, and the project's latest, whose own
+/// conversation may be over.
+fn close_committed(
+    hook: &Hook<'_>,
+    conversation: &mut Conversation,
+    Baseline { tree, owed, .. }: &Baseline,
+) -> Result<()> {
+    if let Some(mut change) = hook.change(conversation)?.filter(|_| owed.is_empty()) {
         change.close_if_committed(hook.caller, tree)?;
     }
     match Pointers::read(&hook.store)?

@@ -15,7 +15,7 @@ use crate::paths::RelPath;
 use crate::policy::Policy;
 use crate::project::Project;
 use crate::rules::{self, Rule};
-use crate::settings::{Mode, Settings};
+use crate::settings::{Key, Mode, Settings};
 use crate::state::conversation::{Conversation, Opening, Turn};
 use crate::state::latest::Pointers;
 use crate::state::ledger::{self, Entry};
@@ -25,7 +25,7 @@ use crate::{Error, Result};
 /// How long a policy is kept when no prompt comes to renew it.
 const UNANNOUNCED_POLICY_LIFE: Duration = Duration::from_mins(1);
 
-/// One hook call in one project where Paqad is on.
+/// One hook call in one project.
 ///
 /// Locks are taken in this order: conversation, baseline, change, anything else.
 pub(super) struct Hook<'a> {
@@ -36,12 +36,26 @@ pub(super) struct Hook<'a> {
     pub(super) setup: Setup<'a>,
 }
 
-impl Hook<'_> {
+impl<'a> Hook<'a> {
+    pub(super) fn new(project: &'a Project, caller: &'a Caller, setup: Setup<'a>) -> Self {
+        Self {
+            project,
+            store: project.store(),
+            caller,
+            settings: Settings::load(Some(project), setup.surroundings),
+            setup,
+        }
+    }
+
+    pub(super) fn is_enabled(&self) -> bool {
+        self.settings.is_on(Key::PaqadEnable)
+    }
+
     pub(super) fn voice(&self) -> Voice<'_> {
         Voice { project: self.project, workdir: self.setup.workdir, program: self.setup.program }
     }
 
-    pub(super) fn classifier<'a>(&'a self, policy: &'a Policy) -> Classifier<'a> {
+    pub(super) fn classifier<'p>(&'p self, policy: &'p Policy) -> Classifier<'p> {
         Classifier { exempt: &policy.exempt, host_folders: self.setup.host_folders }
     }
 
@@ -116,6 +130,11 @@ impl Hook<'_> {
         };
         turn.modes = turn.modes.stricter(self.settings.modes());
         Ok(conversation.turn.insert(turn))
+    }
+
+    /// The turn's policy. One that could not be read at the prompt is empty.
+    pub(super) fn policy(&self, turn: &Turn) -> Result<Policy> {
+        turn.policy.map_or_else(|| Ok(Policy::default()), |tag| Policy::stored(&self.store, tag))
     }
 
     /// The turn, for a call that could write.

@@ -1,12 +1,11 @@
 //! The end of a turn: verify the turn's work, block at most once, and give the receipt.
 
-use super::Hook;
-use crate::change::{Change, ChangeId, Footprint, Standing};
-use crate::classify::Kind;
+use super::{Hook, attribution};
+use crate::artifact::Artifact;
+use crate::change::{ChangeId, Footprint, Standing};
 use crate::digest::{Digest, Tag};
 use crate::event::{Reply, Verdict};
 use crate::paths::RelPath;
-use crate::policy::Policy;
 use crate::settings::Modes;
 use crate::stage::{self, Stage};
 use crate::state::Doc;
@@ -33,35 +32,52 @@ fn record_markers(hook: &Hook<'_>, conversation: &Conversation, message: &str) -
     })
 }
 
+/// The turn ends all the same, or what the user does next would look like part of it.
+pub(super) fn disabled(hook: &Hook<'_>) -> Result<Verdict> {
+    hook.record(None, Entry::DisabledSession)?;
+    mark_ended(&mut hook.conversation()?)?;
+    Ok(Verdict::default())
+}
+
 pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Verdict> {
     let survey = Tree::survey(hook.project)?;
     let mut conversation = hook.conversation()?;
     // With no earlier sight of the turn, nothing tells the agent's work from the user's.
     conversation.lost |= conversation.turn.is_none();
     let turn = hook.turn(&mut conversation)?.clone();
-    let policy = turn.policy.map(|tag| Policy::stored(&hook.store, tag)).transpose()?;
+    let policy = hook.policy(&turn)?;
+    let classifier = hook.classifier(&policy);
     let mut stored = Baseline::open(&hook.store, hook.caller)?;
     conversation.lost |= stored.was_lost();
     let tree = survey.finish(stored.as_ref().map(|baseline| &baseline.tree))?;
     let baseline = stored.get_or_insert_with(|| Baseline::at_head(&tree));
-    let Difference { work, by_user } = baseline.difference(
+    let Difference { mut work, by_user } = baseline.difference(
         hook.project,
         hook.caller,
         &tree,
         turn.could_write || conversation.lost,
     )?;
-
-    let known = policy.is_some();
-    let policy = policy.unwrap_or_default();
-    attribute(hook, &mut conversation, &policy, baseline, &work)?;
+    attribution::attribute(hook, &mut conversation, classifier, &work, &tree)?;
     record_markers(hook, &conversation, message)?;
-    let classifier = hook.classifier(&policy);
-    let needs_checks = |path: &RelPath| classifier.kind(path).needs_checks();
 
-    if !work.keys().any(needs_checks) {
-        baseline.owed.clear();
-        stored.save()?;
-        end_turn(hook, &mut conversation, &tree)?;
+    // Until it is shown to be sound, the work is owed: this hook may be killed, or the turn paused.
+    let needs_checks = |path: &RelPath| classifier.kind(path).needs_checks();
+    let reviewed = conversation
+        .change
+        .as_ref()
+        .is_some_and(|id| work.contains_key(&id.file(Artifact::Review)));
+    work.retain(|path, _| needs_checks(path));
+    baseline.owed.clone_from(&work);
+    stored.save()?;
+
+    // A new review of earlier work gets a new receipt, but is no reason to block.
+    let only_reviewed = work.is_empty();
+    let change = conversation.change.as_ref().filter(|_| reviewed || !only_reviewed);
+    let change = change.map(|id| Standing::read(hook.project, id)).transpose()?;
+    // The receipt bears the change's name, so it is about all of the change.
+    work.extend(change.iter().flat_map(|change| change.footprint.features.clone()));
+    if work.is_empty() {
+        end_turn(hook, &mut conversation, Some(&tree))?;
         let by_user: Vec<_> = by_user.iter().filter(|path| needs_checks(path)).collect();
         let notice = format!(
             "Paqad: {} changed during this turn, but not by the agent. `paqad verify` checks it.",
@@ -72,11 +88,6 @@ pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Ve
             notice: (!by_user.is_empty()).then_some(notice),
         });
     }
-
-    // Until it is shown to be sound, the work is owed: this hook may be killed, or the turn paused.
-    baseline.owed.clone_from(&work);
-    let base = baseline.tree.head.clone();
-    stored.save()?;
     if let Some(decision) = hook.pending(&turn.folders)?.first() {
         mark_ended(&mut conversation)?;
         let notice = format!(
@@ -87,9 +98,7 @@ pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Ve
     }
 
     // Checks take minutes, so no lock is held while they run.
-    let lost = conversation.lost || !known;
-    let change =
-        conversation.change.as_ref().map(|id| Standing::read(hook.project, id)).transpose()?;
+    let lost = conversation.lost || turn.policy.is_none();
     conversation.save()?;
     drop((stored, conversation));
     let subject = Subject {
@@ -99,7 +108,6 @@ pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Ve
         classifier,
         modes: if lost { Modes::OFF } else { turn.modes },
         work: &work,
-        base: base.as_ref(),
         tree: &tree,
         change: change.as_ref(),
         // One that cannot be read is none: the checks run again, and their result replaces it.
@@ -107,53 +115,7 @@ pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Ve
         lost,
     };
     let verification = verify::verify(&subject, hook.setup.runner)?;
-    conclude(hook, &subject, verification, continued || lost)
-}
-
-/// Files the work under the conversation's change. One that a command made unseen becomes that.
-pub(super) fn attribute(
-    hook: &Hook<'_>,
-    conversation: &mut Conversation,
-    policy: &Policy,
-    baseline: &Baseline,
-    work: &Work,
-) -> Result<()> {
-    let change = match hook.change(conversation)? {
-        Some(change) => Some(change),
-        None => adopt(hook, work)?,
-    };
-    let Some(change) = change else { return Ok(()) };
-    conversation.change = Some(change.id.clone());
-    let classifier = hook.classifier(policy);
-    hook.store.update(&Footprint::file_name(&change.id), |footprint: &mut Footprint| {
-        if footprint.features.is_empty() {
-            footprint.base.clone_from(&baseline.tree.head);
-        }
-        footprint
-            .features
-            .extend(work.keys().filter(|path| classifier.kind(path) == Kind::Feature).cloned());
-        footprint.docs |= work.keys().any(|path| classifier.kind(path) == Kind::Docs);
-    })
-}
-
-/// A change in the turn's work that no conversation has claimed or mentioned.
-fn adopt<'a>(hook: &'a Hook<'_>, work: &Work) -> Result<Option<Change<'a>>> {
-    let written: Vec<_> = work.keys().filter_map(ChangeId::of).collect();
-    for (id, _) in &written {
-        let mut change = hook.open_change(id.clone())?;
-        if change.progress.is_new() {
-            change.claim(
-                hook.caller,
-                written
-                    .iter()
-                    .filter(|(other, _)| other == id)
-                    .filter_map(|(_, artifact)| *artifact),
-            )?;
-            change.observe(hook.caller)?;
-            return Ok(Some(change));
-        }
-    }
-    Ok(None)
+    conclude(hook, &subject, verification, continued || lost || only_reviewed)
 }
 
 fn conclude(
@@ -165,43 +127,47 @@ fn conclude(
     let Verification { receipt, proof, after } = verification;
     let mut conversation = hook.conversation()?;
     let failures = receipt.failures();
-    let content: Vec<_> = subject
-        .work
-        .keys()
-        .filter(|path| subject.needs_checks(path))
-        .map(|path| (path, after.content_now(hook.project, path)))
-        .collect();
-    let failure = Some(Tag::of(serde_json::to_vec(&(&failures, &content))?));
+    let content: Vec<_> =
+        subject.work.keys().map(|path| (path, after.content_now(hook.project, path))).collect();
+    let content = Digest::of_json(&content)?;
+    let failure = (!failures.is_empty()).then(|| Tag::of(format!("{failures:?}{content}")));
     let repeated = conversation.blocked_on == failure
         || conversation.turn.as_ref().is_none_or(|turn| turn.blocked);
-    let blocked = !failures.is_empty() && !must_end && !repeated;
+    let blocked = failure.is_some() && !must_end && !repeated;
+    conversation.blocked_on = failure;
 
     let mut stored = Baseline::open(&hook.store, hook.caller)?;
     if let Some(baseline) = stored.as_mut() {
         // What the checks themselves wrote is nobody's work.
         baseline.tree.absorb(subject.tree, &after, |path| !subject.work.contains_key(path));
-        if failures.is_empty() {
-            baseline.owed.clear();
+        if failure.is_none() {
+            baseline.owed = Work::new();
         }
+        baseline.reported =
+            baseline.owed.keys().filter(|path| !blocked && after.is_dirty(path)).cloned().collect();
     }
     stored.save()?;
 
     if let Some(standing) = subject.change.filter(|_| subject.features().next().is_some()) {
-        let mut change = hook.open_change(standing.id.clone())?;
-        for (stage, _) in [
+        let met = [
             (Stage::Development, true),
             (Stage::Checks, proof.is_complete),
             (Stage::DocumentationSync, standing.docs_are_synced()),
-        ]
-        .into_iter()
-        .filter(|(_, met)| *met)
-        {
-            change.record(hook.caller, stage, Digest::of_json(&content)?)?;
+        ];
+        record_stages(
+            hook,
+            &standing.id,
+            met.into_iter().filter_map(|(stage, met)| met.then_some(stage)),
+            &content,
+        )?;
+        if let Some(reviewed) = standing.current_review(hook.project, subject.features()) {
+            hook.store
+                .update(&Footprint::file_name(&standing.id), |footprint: &mut Footprint| {
+                    footprint.reviewed = Some(reviewed)
+                })?;
         }
-        change.progress.save()?;
     }
     Verified::save(&hook.store, &receipt, proof)?;
-    conversation.blocked_on = failure.filter(|_| !failures.is_empty());
     hook.record(
         conversation.change.as_ref(),
         Entry::Verification { outcome: receipt.outcome, blocked, failures },
@@ -212,12 +178,30 @@ fn conclude(
         conversation.save()?;
         return Ok(Reply::Refuse(receipt.instructions()).into());
     }
-    end_turn(hook, &mut conversation, &after)?;
+    end_turn(hook, &mut conversation, Some(&after).filter(|_| failure.is_none()))?;
     Ok(Verdict { reply: Reply::Silence, notice: Some(receipt.to_string()) })
 }
 
-fn end_turn(hook: &Hook<'_>, conversation: &mut Doc<Conversation>, tree: &Tree) -> Result<()> {
-    if let Some(mut change) = hook.change(conversation)? {
+fn record_stages(
+    hook: &Hook<'_>,
+    id: &ChangeId,
+    stages: impl Iterator<Item = Stage>,
+    content: &Digest,
+) -> Result<()> {
+    let mut change = hook.open_change(id.clone())?;
+    for stage in stages {
+        change.record(hook.caller, stage, content.clone())?;
+    }
+    change.progress.save()
+}
+
+/// With a tree, no work is owed, and so the change closes if that tree has it committed.
+fn end_turn(
+    hook: &Hook<'_>,
+    conversation: &mut Doc<Conversation>,
+    settled: Option<&Tree>,
+) -> Result<()> {
+    if let (Some(mut change), Some(tree)) = (hook.change(conversation)?, settled) {
         change.close_if_committed(hook.caller, tree)?;
     }
     mark_ended(conversation)

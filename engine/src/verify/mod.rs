@@ -14,13 +14,12 @@ pub(crate) use scan::rules as rule_items;
 use crate::Result;
 use crate::change::Standing;
 use crate::classify::{Classifier, Kind};
-use crate::git::Commit;
 use crate::messages::Voice;
 use crate::paths::RelPath;
 use crate::policy::Policy;
 use crate::project::Project;
 use crate::settings::Modes;
-use crate::work::{Tree, Work};
+use crate::work::{Trace, Tree, Work};
 
 /// What is to be verified.
 #[derive(Debug)]
@@ -30,9 +29,8 @@ pub(crate) struct Subject<'a> {
     pub(crate) policy: &'a Policy,
     pub(crate) classifier: Classifier<'a>,
     pub(crate) modes: Modes,
+    /// Feature files and lockfiles.
     pub(crate) work: &'a Work,
-    /// The commit that the work started from.
-    pub(crate) base: Option<&'a Commit>,
     pub(crate) tree: &'a Tree,
     pub(crate) change: Option<&'a Standing>,
     /// Passes that may be reused.
@@ -42,12 +40,8 @@ pub(crate) struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    pub(crate) fn features(&self) -> impl Iterator<Item = &RelPath> {
-        self.work.keys().filter(|path| self.classifier.kind(path) == Kind::Feature)
-    }
-
-    pub(crate) fn needs_checks(&self, path: &RelPath) -> bool {
-        self.classifier.kind(path).needs_checks()
+    pub(crate) fn features(&self) -> impl Iterator<Item = (&RelPath, &Trace)> {
+        self.work.iter().filter(|(path, _)| self.classifier.kind(path) == Kind::Feature)
     }
 }
 

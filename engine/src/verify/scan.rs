@@ -8,7 +8,6 @@ use super::runner::Clock;
 use super::{Ending, Grade, Item, Job, Runner, Subject};
 use crate::paths::RelPath;
 use crate::rules::{Finding, Matcher, Rule};
-use crate::work::Origin;
 use crate::{Result, files, git, messages, text};
 
 /// Larger files are data, and are not scanned.
@@ -24,7 +23,9 @@ fn read(subject: &Subject<'_>, path: &RelPath) -> Option<String> {
 
 fn at_base(subject: &Subject<'_>, path: &RelPath) -> String {
     subject
-        .base
+        .work
+        .get(path)
+        .and_then(|trace| trace.base.as_ref())
         .and_then(|base| git::committed_text(&subject.project.root, base.as_str(), path))
         .unwrap_or_default()
 }
@@ -49,12 +50,7 @@ pub(super) fn conflicts(subject: &Subject<'_>) -> Option<Item> {
         (starts.len() > conflict_starts(&at_base(subject, path)).len())
             .then(|| format!("{path}:{first}"))
     };
-    let places: Vec<_> = subject
-        .work
-        .keys()
-        .filter(|path| subject.needs_checks(path))
-        .filter_map(conflicted)
-        .collect();
+    let places: Vec<_> = subject.work.keys().filter_map(conflicted).collect();
     (!places.is_empty()).then(|| {
         Item::new(
             "conflict markers",
@@ -71,7 +67,7 @@ pub(crate) fn rules(subject: &Subject<'_>, runner: &dyn Runner) -> Result<Vec<It
 
 pub(super) fn rules_within(subject: &Subject<'_>, clock: &Clock<'_>) -> Result<Vec<Item>> {
     let Some(grade) = Grade::under(subject.modes.rules) else { return Ok(Vec::new()) };
-    let features: Vec<_> = subject.features().collect();
+    let features: Vec<_> = subject.features().map(|(path, _)| path).collect();
     let rules: Vec<_> = subject
         .policy
         .rules
@@ -124,7 +120,7 @@ fn forbidden(
     // In a file that was dirty before, the agent's lines cannot be told from the user's.
     for path in features
         .iter()
-        .filter(|&path| !matchers.is_empty() && subject.work.get(*path) == Some(&Origin::Committed))
+        .filter(|&path| !matchers.is_empty() && subject.work[*path].dirty_before.is_none())
     {
         let Some(text) = read(subject, path) else { continue };
         for matcher in &matchers {
@@ -141,7 +137,7 @@ fn earlier_lines(subject: &Subject<'_>, path: &RelPath) -> String {
     if !own.is_empty() {
         return own;
     }
-    let deleted = subject.features().filter(|other| !subject.project.root.join(other).exists());
+    let deleted = subject.work.keys().filter(|other| !subject.project.root.join(other).exists());
     let (same_name, others): (Vec<_>, Vec<_>) =
         deleted.partition(|other| other.name() == path.name());
     text::join(

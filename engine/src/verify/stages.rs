@@ -45,7 +45,7 @@ pub(super) fn items(subject: &Subject<'_>) -> Vec<Item> {
 
 fn review(subject: &Subject<'_>, change: &Standing) -> Option<Item> {
     let verdict = change.verdict()?;
-    let stale = change.review_is_stale(subject.project, subject.features());
+    let stale = change.current_review(subject.project, subject.features()).is_none();
     let grade = match verdict {
         ReviewVerdict::NeedsAttention => Grade::Attention,
         ReviewVerdict::SafeToMerge if !stale => Grade::Pass,

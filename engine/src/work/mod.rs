@@ -11,28 +11,65 @@ pub(crate) use tree::Tree;
 use crate::Result;
 use crate::digest::Tag;
 use crate::event::Caller;
+use crate::git::Commit;
 use crate::paths::RelPath;
 use crate::project::Project;
 use crate::state::{Doc, Store, journal};
 
-/// What a changed file was before the work began.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Origin {
-    /// As in `HEAD`, or not there.
-    Committed,
-    /// It already had changes that were not committed.
-    Dirty(Tag),
+/// What some work did to one file.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Trace {
+    /// `HEAD` when the work began.
+    pub(crate) base: Option<Commit>,
+    /// The file's content then, if it already held changes that were not committed.
+    pub(crate) dirty_before: Option<Tag>,
+    /// Its content as the work left it.
+    pub(crate) content: Tag,
 }
 
-pub(crate) type Work = BTreeMap<RelPath, Origin>;
+pub(crate) type Work = BTreeMap<RelPath, Trace>;
+
+/// All that is not committed, as if it were one piece of work.
+pub(crate) fn uncommitted(project: &Project, tree: &Tree) -> Work {
+    let trace = |path| Trace {
+        base: tree.head.clone(),
+        dirty_before: None,
+        content: tree.content_now(project, path),
+    };
+    tree.dirty().map(|path| (path.clone(), trace(path))).collect()
+}
+
+/// Adds to `work` what is left of the `earlier` work that it continues.
+pub(crate) fn carry_over(earlier: &Work, work: &mut Work, project: &Project, now: &Tree) {
+    for (path, old) in earlier {
+        if let Some(new) = work.get_mut(path) {
+            if new.dirty_before.is_none_or(|found| found == old.content) {
+                *new = Trace { content: new.content, ..old.clone() };
+            }
+            continue;
+        }
+        let content = now.content_now(project, path);
+        if content == old.content {
+            work.insert(path.clone(), old.clone());
+        } else if now.is_dirty(path) && old.dirty_before != Some(content) {
+            // Someone else has had a hand in it since.
+            work.insert(
+                path.clone(),
+                Trace { dirty_before: Some(old.content), content, ..old.clone() },
+            );
+        }
+    }
+}
 
 /// Where a conversation's turn started from.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Baseline {
     pub(crate) tree: Tree,
-    /// Work of earlier turns that has not been verified.
+    /// Work that has not been shown to be sound, committed or not.
     pub(crate) owed: Work,
+    /// Owed files that were not committed when the user was told that they fail. A user who then
+    /// commits one has accepted it.
+    pub(crate) reported: BTreeSet<RelPath>,
     /// Where the reflog and the journal of edits ended.
     reflog: u64,
     journal: u64,
@@ -41,7 +78,7 @@ pub(crate) struct Baseline {
 /// What has changed since a baseline.
 #[derive(Debug, Default)]
 pub(crate) struct Difference {
-    /// The conversation's own.
+    /// The conversation's own, with what it still owes.
     pub(crate) work: Work,
     /// What changed while the conversation could not have written.
     pub(crate) by_user: Vec<RelPath>,
@@ -53,10 +90,16 @@ impl Baseline {
         store.open(&format!("conversations/{}.baseline.json", caller.conversation()))
     }
 
-    /// Starts from `tree`. Owed work that has since been committed or undone is let go.
-    pub(crate) fn new(project: &Project, store: &Store, tree: Tree, mut owed: Work) -> Self {
-        owed.retain(|path, _| tree.is_dirty(path));
-        Self { tree, owed, reflog: commits::reflog_end(project), journal: journal::end(store) }
+    /// The baseline of the turn after this one.
+    pub(crate) fn next(mut self, project: &Project, store: &Store, tree: Tree) -> Self {
+        self.owed.retain(|path, _| tree.is_dirty(path) || !self.reported.contains(path));
+        Self {
+            tree,
+            owed: self.owed,
+            reported: BTreeSet::new(),
+            reflog: commits::reflog_end(project),
+            journal: journal::end(store),
+        }
     }
 
     /// Starts from `HEAD`, so that all that is not committed is work.
@@ -78,22 +121,31 @@ impl Baseline {
         let undone = named.by_me.iter().filter(|path| self.tree.is_dirty(path));
         let candidates: BTreeSet<_> = now.dirty().chain(&committed).chain(undone).collect();
 
-        let mut difference = Difference::default();
+        let Difference { mut work, mut by_user } = Difference::default();
         for path in candidates {
-            let owed = self.owed.get(path).copied();
-            let origin =
-                owed.or(self.tree.content(path).map(Origin::Dirty)).unwrap_or(Origin::Committed);
-            let theirs =
-                owed.is_none() && named.by_others.contains(path) && !named.by_me.contains(path);
-            if theirs || origin == Origin::Dirty(now.content_now(project, path)) {
+            let (dirty_before, content) = (self.tree.content(path), now.content_now(project, path));
+            let theirs = named.by_others.contains(path) && !named.by_me.contains(path);
+            if theirs || dirty_before == Some(content) {
                 continue;
             }
-            if could_write || owed.is_some() {
-                difference.work.insert(path.clone(), origin);
+            if could_write {
+                work.insert(
+                    path.clone(),
+                    Trace { base: self.tree.head.clone(), dirty_before, content },
+                );
             } else if now.is_dirty(path) {
-                difference.by_user.push(path.clone());
+                by_user.push(path.clone());
             }
         }
-        Ok(difference)
+        carry_over(&self.owed, &mut work, project, now);
+        work.retain(|path, trace| {
+            let is_as_before = trace
+                .dirty_before
+                .map_or(!now.is_dirty(path) && now.head == trace.base, |before| {
+                    before == trace.content
+                });
+            !is_as_before
+        });
+        Ok(Difference { work, by_user })
     }
 }

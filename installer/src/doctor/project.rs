@@ -25,7 +25,12 @@ pub(super) fn project_file(Patient { project, settings, .. }: &Patient<'_>) -> F
                 enabled.origin.unwrap_or_default()
             ),
         ),
-        None => (Pass, format!("{} for {}", project.root.display(), join(&file.providers, ", "))),
+        None => match managed::ignored_by_git(project) {
+            Some(warning) => (Warn, warning),
+            None => {
+                (Pass, format!("{} for {}", project.root.display(), join(&file.providers, ", ")))
+            }
+        },
     })
 }
 

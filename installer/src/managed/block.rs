@@ -64,6 +64,7 @@ impl Markers {
     }
 
     /// `file` as it was before a block was placed at its bottom. One with no such block is unchanged.
+    #[cfg(any(unix, test))]
     pub(crate) fn remove(self, file: &str) -> String {
         match (&lines_equal_to(file, self.start)[..], &lines_equal_to(file, self.end)[..]) {
             ([start], [end]) if start.end <= end.start => {

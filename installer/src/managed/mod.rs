@@ -102,6 +102,25 @@ pub(crate) fn home_files(machine: &Machine) -> anyhow::Result<Vec<File>> {
     Ok([bootstrap].into_iter().chain(codex::helpers(machine)?).collect())
 }
 
+/// A warning if git ignores files that teammates need, as a pattern such as `.*` makes it do.
+pub fn ignored_by_git(project: &Project) -> Option<String> {
+    let listing = [
+        "ls-files",
+        "--others",
+        "--ignored",
+        "--exclude-standard",
+        "--",
+        project::MARKER,
+        project_file::PATH,
+    ];
+    let ignored =
+        paqad_engine::git::run(&project.root, &listing).ok().filter(|names| !names.is_empty())?;
+    Some(format!(
+        "git ignores {}, so teammates will not get it; add `!.paqad/` to .gitignore",
+        paqad_engine::text::some_of(ignored.lines())
+    ))
+}
+
 /// The providers in `project.toml` that this version knows.
 pub fn providers(file: &ProjectFile) -> Vec<Provider> {
     file.providers.iter().filter_map(|name| Provider::named(name).ok()).collect()

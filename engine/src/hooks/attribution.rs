@@ -1,0 +1,54 @@
+//! Files a turn's work under the change that it belongs to.
+
+use super::Hook;
+use crate::Result;
+use crate::change::{Change, ChangeId, Footprint};
+use crate::classify::{Classifier, Kind};
+use crate::state::conversation::Conversation;
+use crate::work::{self, Tree, Work};
+
+/// Adds the work to the conversation's change. A change that a command made unseen becomes that.
+pub(super) fn attribute(
+    hook: &Hook<'_>,
+    conversation: &mut Conversation,
+    classifier: Classifier<'_>,
+    work: &Work,
+    now: &Tree,
+) -> Result<()> {
+    let change = match hook.change(conversation)? {
+        Some(change) => Some(change),
+        None => adopt(hook, work)?,
+    };
+    let Some(change) = change.filter(|_| !work.is_empty()) else { return Ok(()) };
+    conversation.change = Some(change.id.clone());
+    hook.store.update(&Footprint::file_name(&change.id), |footprint: &mut Footprint| {
+        let mut features = work.clone();
+        features.retain(|path, _| classifier.kind(path) == Kind::Feature);
+        if let Some(trace) = features.values().next().filter(|_| !footprint.developed) {
+            (footprint.developed, footprint.base) = (true, trace.base.clone());
+        }
+        work::carry_over(&footprint.features, &mut features, hook.project, now);
+        footprint.features = features;
+        footprint.docs |= work.keys().any(|path| classifier.kind(path) == Kind::Docs);
+    })
+}
+
+/// A change in the turn's work that no conversation has claimed or mentioned.
+fn adopt<'a>(hook: &'a Hook<'_>, work: &Work) -> Result<Option<Change<'a>>> {
+    let written: Vec<_> = work.keys().filter_map(ChangeId::of).collect();
+    for (id, _) in &written {
+        let mut change = hook.open_change(id.clone())?;
+        if change.progress.is_new() {
+            change.claim(
+                hook.caller,
+                written
+                    .iter()
+                    .filter(|(other, _)| other == id)
+                    .filter_map(|(_, artifact)| *artifact),
+            )?;
+            change.observe(hook.caller)?;
+            return Ok(Some(change));
+        }
+    }
+    Ok(None)
+}
