@@ -44,7 +44,9 @@ expose() {
     shift
     mkdir -p "$TOOLS/bin"
     for program in "$@"; do
-        ln -sf "$TOOLS/$environment/bin/$program" "$TOOLS/bin/$program"
+        rm -f "$TOOLS/bin/$program"
+        printf '#!/bin/bash\nexec %q "$@"\n' "$TOOLS/$environment/bin/$program" >"$TOOLS/bin/$program"
+        chmod +x "$TOOLS/bin/$program"
     done
 }
 

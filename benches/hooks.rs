@@ -10,34 +10,28 @@
 #[path = "../tests/e2e/support/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the tests use the rest")]
 mod support;
+mod timing;
 
-use std::ffi::OsString;
-use std::fs::File;
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::process::Command;
 
 use serde_json::{Value, json};
-use support::{Agent, Outcome, PAQAD, PLAN, SPEC, World, patch};
-use wait4::Wait4;
+use support::{Agent, Outcome, PLAN, SPEC, World, patch};
 
-/// A case is timed for this many seconds, within these numbers of runs.
-const SECONDS: f64 = 1.5;
+/// A case is timed for this many milliseconds, within these numbers of runs.
+const BUDGET: f64 = 1500.0;
 const RUNS: std::ops::RangeInclusive<usize> = 15..=1000;
 
 struct Bench {
-    binary: OsString,
     world: World,
 }
 
 fn main() {
-    let binary: OsString = std::env::var_os("BENCH_BINARY")
-        .map_or(PAQAD.into(), |path| std::path::absolute(path).unwrap().into());
     for (name, files, rules, dirty) in [("Small", 20, 1, 2), ("Large", 100_000, 300, 1000)] {
         println!("\n{name}: {files} files, {dirty} of them dirty, and {rules} scripted rules\n");
         println!(
             "| Call | Median ms | × /bin/true | Peak MB | Bytes out |\n| --- | --: | --: | --: | --: |"
         );
-        Bench { binary: binary.clone(), world: project(files, rules, dirty) }.all();
+        Bench { world: project(files, rules, dirty) }.all();
     }
 }
 
@@ -111,7 +105,7 @@ impl Bench {
     }
 
     fn paqad(&self, arguments: &[&str]) -> Command {
-        let mut command = self.world.command(&self.binary);
+        let mut command = self.world.command(timing::binary());
         command.args(arguments);
         command
     }
@@ -123,37 +117,21 @@ impl Bench {
     fn time(&self, name: &str, input: &str, command: impl Fn() -> Command) {
         let input_file = self.world.base.join("input");
         self.world.write(&input_file, input);
-        let once = |mut command: Command| {
-            command
-                .stdin(File::open(&input_file).unwrap())
-                .stdout(Stdio::null())
-                .stderr(Stdio::null());
-            let started = Instant::now();
-            let finished = command.spawn().unwrap().wait4().unwrap();
-            assert!(finished.status.success());
-            (started.elapsed().as_secs_f64(), finished.rusage.maxrss)
-        };
+        let once = |command| timing::once(command, &input_file);
         let bytes = Outcome::of(&mut command(), input.as_bytes()).ok().len();
         let (mut own, mut empty, mut peak) = (Vec::new(), Vec::new(), 0);
         while own.len() < *RUNS.start()
-            || own.len() < *RUNS.end() && own.iter().sum::<f64>() < SECONDS
+            || own.len() < *RUNS.end() && own.iter().sum::<f64>() < BUDGET
         {
-            let (seconds, memory) = once(command());
-            own.push(seconds);
+            let (time, memory) = once(command());
+            own.push(time);
             peak = peak.max(memory);
             // After a long process the caches are cold, which would flatter the ratio.
             once(self.world.command("/bin/true"));
             empty.push(once(self.world.command("/bin/true")).0);
         }
-        let [own, empty] = [own, empty].map(|mut times| {
-            times.sort_by(f64::total_cmp);
-            times[times.len() / 2]
-        });
+        let [own, empty] = [own, empty].map(timing::median);
         let megabytes = f64::from(u32::try_from(peak >> 10).unwrap()) / 1024.0;
-        println!(
-            "| {name} | {:.2} | {:.2} | {megabytes:.1} | {bytes} |",
-            own * 1000.0,
-            own / empty
-        );
+        println!("| {name} | {own:.2} | {:.2} | {megabytes:.1} | {bytes} |", own / empty);
     }
 }

@@ -11,6 +11,8 @@ mod doctor;
 mod faults;
 mod gates;
 mod onboarding;
+#[cfg(target_os = "linux")]
+mod release;
 mod rules;
 mod sandbox;
 mod support;

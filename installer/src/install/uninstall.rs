@@ -74,16 +74,33 @@ pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
 /// Removes a file, if it is there, and the folders in the home that this leaves empty.
 pub(super) fn remove_with_empty_folders(path: &Path, machine: &Machine) -> anyhow::Result<()> {
     #[cfg(windows)]
-    if dunce::canonicalize(path)
-        .is_ok_and(|path| program::running().is_ok_and(|running| running == path))
-    {
-        self_replace::self_delete_outside_path(dunce::canonicalize(machine.paqad_home())?)?;
-    }
+    move_out_if_running(path, machine)?;
     files::optional(fs_err::remove_file(path))?;
     let folders = path
         .ancestors()
         .skip(1)
         .take_while(|folder| folder.starts_with(&machine.home) && *folder != machine.home);
     _ = folders.into_iter().try_for_each(std::fs::remove_dir);
+    Ok(())
+}
+
+/// Windows deletes no running program, but lets it move. This one deletes itself when it ends; any
+/// other, such as the alias that started it, is left in the temporary folder.
+#[cfg(windows)]
+fn move_out_if_running(path: &Path, machine: &Machine) -> anyhow::Result<()> {
+    if dunce::canonicalize(path)
+        .is_ok_and(|path| program::running().is_ok_and(|running| running == path))
+    {
+        self_replace::self_delete_outside_path(dunce::canonicalize(machine.paqad_home())?)?;
+    } else if path.extension().is_some_and(|extension| extension == "exe")
+        && files::optional(std::fs::remove_file(path)).is_err()
+    {
+        let name = format!(
+            "paqad-{}-{}",
+            std::process::id(),
+            path.file_name().unwrap_or_default().display()
+        );
+        fs_err::rename(path, std::env::temp_dir().join(name))?;
+    }
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! An agent that calls the hooks in the order and form that Codex does.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
 use super::{Outcome, PAQAD, World};
@@ -25,6 +27,7 @@ pub fn patch(files: &[(&str, &str)]) -> String {
 pub struct Agent {
     pub world: World,
     identity: Value,
+    program: PathBuf,
 }
 
 /// A hook's reply.
@@ -73,7 +76,11 @@ impl Answer {
 impl Agent {
     /// One that no hook has seen yet.
     pub fn new(world: &World, session: &str) -> Self {
-        Self { world: world.clone(), identity: json!({ "session_id": session, "cwd": world.root }) }
+        Self {
+            world: world.clone(),
+            identity: json!({ "session_id": session, "cwd": world.root }),
+            program: PAQAD.into(),
+        }
     }
 
     /// One whose session has started, and whose first prompt has arrived.
@@ -89,6 +96,11 @@ impl Agent {
         let agent = Self::at_work(world, "a");
         agent.edit(&[PLAN, SPEC]).allowed();
         agent
+    }
+
+    /// The same agent, with its hooks wired to another copy of Paqad.
+    pub fn calling(self, program: PathBuf) -> Self {
+        Self { program, ..self }
     }
 
     pub fn subagent(&self, name: &str) -> Self {
@@ -107,7 +119,7 @@ impl Agent {
 
     pub fn hook(&self, event: &str, fields: Value) -> Answer {
         let outcome = Outcome::of(
-            self.world.command(PAQAD).args(["hook", event, "codex-cli"]),
+            self.world.command(&self.program).args(["hook", event, "codex-cli"]),
             self.payload(fields).as_bytes(),
         );
         let reply = outcome.ok();
