@@ -112,5 +112,12 @@ jobs:
           gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes release/*
           gh release download "$GITHUB_REF_NAME" --dir uploaded
           diff --recursive release uploaded
-          if [[ $GITHUB_REF_NAME == *-* ]]; then kind=--prerelease; else kind=--latest; fi
+          # Every user updates from the latest release, so a fix to an older line must not become that.
+          latest=$(gh release view --json tagName --jq .tagName || true)
+          newest=$(printf '%s\n' "$latest" "$GITHUB_REF_NAME" | sort --version-sort | tail -n 1)
+          case $GITHUB_REF_NAME in
+            *-*) kind=--prerelease ;;
+            "$newest") kind=--latest ;;
+            *) kind=--latest=false ;;
+          esac
           gh release edit "$GITHUB_REF_NAME" --draft=false "$kind"

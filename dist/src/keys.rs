@@ -10,6 +10,7 @@ use paqad_installer::release::{PublicKey, SigningKey};
 /// Writes a new key that only its owner can read. It never overwrites one.
 pub fn create(path: &Path) -> anyhow::Result<PublicKey> {
     let text = SigningKey::generate()?;
+    fs_err::create_dir_all(path.parent().unwrap_or(path))?;
     let mut options = fs_err::OpenOptions::new();
     #[cfg(unix)]
     fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

@@ -1,6 +1,6 @@
 //! A process with all that it starts.
 
-use std::io::{self, Read, Seek};
+use std::io::{self, Read};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -59,17 +59,22 @@ impl Group {
 /// What a command printed, if it succeeded in time. It is given no input.
 pub(crate) fn output_of(mut command: Command, timeout: Duration) -> anyhow::Result<String> {
     let name = command.get_program().display().to_string();
-    // A file, unlike a pipe, need not be read while the command runs.
-    let mut log = tempfile::tempfile()?;
-    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
-    let status =
-        Group::spawn(command).with_context(|| format!("{name} does not start"))?.finish(timeout)?;
-    let status =
-        status.with_context(|| format!("{name} did not end within {} s", timeout.as_secs()))?;
-    let mut bytes = Vec::new();
-    log.rewind()?;
-    log.take(files::TEXT_LIMIT).read_to_end(&mut bytes)?;
-    let output = text::decode(&bytes).trim().to_owned();
+    let (reader, writer) = io::pipe()?;
+    command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    let group = Group::spawn(command).with_context(|| format!("{name} does not start"))?;
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let mut bytes = Vec::new();
+        _ = reader.take(files::TEXT_LIMIT).read_to_end(&mut bytes);
+        _ = sender.send(bytes);
+    });
+    let status = group
+        .finish(timeout)?
+        .with_context(|| format!("{name} did not end within {} s", timeout.as_secs()))?;
+    // A process that left the group may keep the pipe open.
+    let output = text::decode(&receiver.recv_timeout(Duration::from_secs(2)).unwrap_or_default())
+        .trim()
+        .to_owned();
     ensure!(
         status.success(),
         "{name} failed ({status}): {}",

@@ -66,7 +66,7 @@ pub(crate) fn project_files(
         file(
             ".gitignore",
             Reach::Shared,
-            Content::Block(Markers::SCRIPT, template!("codex/gitignore")),
+            Content::Block(Markers::IGNORE, template!("codex/gitignore")),
         ),
         File { path: hook_file(project), reach, content: Content::CodexHooks(wiring) },
         file(

@@ -16,7 +16,12 @@ pub(super) fn hook_program(machine: &Machine) -> Finding {
     Ok(if version == machine.version {
         (Pass, path.display().to_string())
     } else {
-        let remedy = "`paqad self install` makes the hooks use this one";
+        let remedy = match Origin::of(machine, &path)? {
+            Origin::Other if version < machine.version => {
+                "`paqad update` makes the hooks use this one"
+            }
+            _ => "hooks use that one, so remove this copy or put the other first on PATH",
+        };
         (
             Warn,
             format!(
@@ -42,10 +47,7 @@ pub(super) fn updates(machine: &Machine, settings: &Settings) -> Finding {
     Ok(match History::read(machine)?.failure {
         Some(failure) => (
             Warn,
-            format!(
-                "the last update failed, and the old version was kept: {}; `paqad self update` tries again",
-                failure.message
-            ),
+            format!("the last update failed: {}; `paqad self update` tries again", failure.message),
         ),
         None if settings.is_on(Key::AutoUpdate) => (Pass, format!("automatic, {source}")),
         None => (Pass, format!("auto_update is off; `paqad self update` updates {source}")),

@@ -50,7 +50,17 @@ pub fn install(machine: &Machine, owner: Owner, modify_path: bool) -> anyhow::Re
     }
     // Installing the installed copy again must not bring back keys that have since been retired.
     if let Some(channel) = channel.filter(|_| !is_in_place || owner == Owner::WindowsInstaller) {
-        Record::new(owner, channel).save(machine)?;
+        // Nor must an MSI that is older than the last update.
+        let later = match Origin::of(machine, &machine.program()) {
+            Ok(Origin::Installer(record))
+                if is_in_place && record.channel.as_of > channel.as_of =>
+            {
+                Some(record.channel)
+            }
+            _ => None,
+        };
+        Record::new(owner, Channel { target: channel.target.clone(), ..later.unwrap_or(channel) })
+            .save(machine)?;
     }
     History::update(machine, |history| history.begin_with(&machine.version))?;
 

@@ -41,6 +41,8 @@ fn profiles(machine: &Machine) -> Vec<Profile> {
         posix(machine.home.join(".bash_profile"), false),
         posix(machine.home.join(".bash_login"), false),
         posix(machine.home.join(".bashrc"), uses("bash")),
+        // `ZDOTDIR` is usually set in this very file, and then zsh reads no other `.zshenv`.
+        posix(machine.home.join(".zshenv"), false),
         posix(zsh_folder.as_ref().unwrap_or(&machine.home).join(".zshenv"), uses("zsh")),
         Profile {
             path: config.join("fish/conf.d/paqad.fish"),
@@ -57,7 +59,7 @@ pub(super) fn add(machine: &Machine) -> Vec<anyhow::Result<String>> {
             let created = before.is_none_or(|text| text.contains(CREATED));
             let lines = format!("{}{}", if created { CREATED } else { "" }, profile.lines);
             (before.is_some() || profile.is_needed)
-                .then(|| Markers::SCRIPT.place(&lines, before.unwrap_or_default()))
+                .then(|| Markers::PROFILE.place(&lines, before.unwrap_or_default()))
                 .transpose()
         })
     };
@@ -69,7 +71,7 @@ pub(super) fn remove(machine: &Machine) -> Vec<anyhow::Result<String>> {
     let remove_from = |profile: &Profile| {
         edit(machine, &profile.path, |before| {
             Ok(before.and_then(|text| {
-                Some(Markers::SCRIPT.remove(text))
+                Some(Markers::PROFILE.remove(text))
                     .filter(|rest| !rest.is_empty() || !text.contains(CREATED))
             }))
         })
@@ -97,8 +99,14 @@ fn edit(
         let before = managed::read_exactly(&real)?;
         match change(before.as_deref())? {
             after if after == before => return Ok(false),
+            _ if real.metadata().is_ok_and(|file| file.permissions().readonly()) => {
+                anyhow::bail!("it is read-only")
+            }
             Some(text) => files::write(&real, text.as_bytes())?,
-            None => super::uninstall::remove_with_empty_folders(&real, machine)?,
+            None => super::uninstall::remove_with_empty_folders(
+                if path.is_symlink() { &real } else { path },
+                machine,
+            )?,
         }
         anyhow::Ok(true)
     };

@@ -11,6 +11,8 @@ pub(crate) struct Markers {
     start: &'static str,
     end: &'static str,
     at_top: bool,
+    /// Whether the block takes the line ends of the file.
+    may_use_crlf: bool,
 }
 
 impl Markers {
@@ -19,19 +21,24 @@ impl Markers {
         start: "<!-- >>> paqad-ai managed entry stub (do not edit between markers) >>> -->",
         end: "<!-- <<< paqad-ai managed entry stub <<< -->",
         at_top: true,
+        may_use_crlf: true,
     };
-    /// For ignore files and shell scripts. At the bottom, because a later line wins.
-    pub(crate) const SCRIPT: Self = Self {
+    /// For ignore files. At the bottom, because a later line wins.
+    pub(crate) const IGNORE: Self = Self {
         start: "# >>> paqad-ai managed (do not edit between markers) >>>",
         end: "# <<< paqad-ai managed <<<",
         at_top: false,
+        may_use_crlf: true,
     };
+    /// The same in a shell's start-up file, where a carriage return is a syntax error.
+    #[cfg(any(unix, test))]
+    pub(crate) const PROFILE: Self = Self { may_use_crlf: false, ..Self::IGNORE };
 
     /// `file` with `lines` in its block.
     pub(crate) fn place(self, lines: &str, file: &str) -> anyhow::Result<String> {
         let body = file.trim_start_matches('\u{feff}');
         let mark = &file[..file.len() - body.len()];
-        let new = |text: &str| with_line_ends_of(body, text);
+        let new = |text: &str| with_line_ends_of(if self.may_use_crlf { body } else { "" }, text);
         let block = format!("{}\n{lines}{}\n", self.start, self.end);
         let (before, middle, after) = match (
             &lines_equal_to(body, self.start)[..],
@@ -69,10 +76,9 @@ impl Markers {
         match (&lines_equal_to(file, self.start)[..], &lines_equal_to(file, self.end)[..]) {
             ([start], [end]) if start.end <= end.start => {
                 let (before, after) = (&file[..start.start], &file[end.end..]);
-                let gap = if file[start.clone()].ends_with("\r\n") { "\r\n" } else { "\n" };
                 // Lines that were added below must not join a last line that had no end.
                 let trimmed = before
-                    .strip_suffix(gap)
+                    .strip_suffix('\n')
                     .filter(|rest| after.is_empty() || rest.ends_with('\n'));
                 format!("{}{after}", trimmed.unwrap_or(before))
             }
@@ -106,17 +112,20 @@ mod tests {
     #[test]
     fn removing_a_block_gives_back_the_bytes() {
         for file in ["", "a", "a\n", "a\n\n", "a\r\nb", "\u{feff}a\r\n"] {
-            assert_eq!(Markers::SCRIPT.remove(&Markers::SCRIPT.place("x\n", file).unwrap()), file);
+            assert_eq!(
+                Markers::PROFILE.remove(&Markers::PROFILE.place("x\n", file).unwrap()),
+                file
+            );
         }
         assert_eq!(
-            Markers::SCRIPT.remove(&(Markers::SCRIPT.place("x\n", "a").unwrap() + "b\n")),
+            Markers::PROFILE.remove(&(Markers::PROFILE.place("x\n", "a").unwrap() + "b\n")),
             "a\nb\n"
         );
     }
 
     #[test]
     fn the_block_is_added_once_and_the_rest_is_kept() {
-        let markers = Markers { start: "<", end: ">", at_top: true };
+        let markers = Markers { start: "<", end: ">", ..Markers::ENTRY };
         for (before, after) in [
             ("", "<\nx\n>\n"),
             ("\u{feff}# Mine\r\nno end", "\u{feff}<\r\nx\r\n>\r\n\r\n# Mine\r\nno end"),

@@ -151,7 +151,7 @@ fn project_files(
 
     let mut files = vec![shared(
         ".paqad/.gitignore",
-        Content::Block(Markers::SCRIPT, template!("project/gitignore")),
+        Content::Block(Markers::IGNORE, template!("project/gitignore")),
     )];
     for &provider in &chosen {
         files.push(shared(

@@ -153,14 +153,17 @@ impl<'a> Updater<'a> {
     fn replace_and_settle(&self, progress: Progress<'_>) -> anyhow::Result<Outcome> {
         // This process may be older than what is installed by now.
         let from = program::version_of(&self.program)?;
-        self.settle(&from)?;
+        // This finishes an update that was killed. If it fails, a newer version may be the cure.
+        _ = self.settle(&from);
         let offer = match self.origin()? {
             Origin::Installer(record) => Some(self.replace(record, &from, progress)?),
             Origin::Homebrew(keg) => self.ask_homebrew(&keg, &from)?,
             Origin::Other => bail!(NO_CHANNEL),
         };
         let to = program::version_of(&self.program)?;
-        self.settle(&to)?;
+        self.settle(&to).with_context(|| {
+            format!("{to} is installed, but could not bring its files in your home up to date")
+        })?;
         Ok(if to == from {
             Outcome::Unchanged { version: to, offer }
         } else {
@@ -217,6 +220,9 @@ impl<'a> Updater<'a> {
                 Ok(())
             })?;
             checkpoint("swapped");
+            // A mislabelled release may have set `as_of` too high. The one that runs has the last word.
+            Record::new(record.owner, manifest.channel(&record.channel.target))
+                .save(self.machine)?;
         }
         Ok(offer)
     }

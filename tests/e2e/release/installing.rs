@@ -61,3 +61,19 @@ fn a_profile_that_cannot_be_edited_is_left_and_named() {
     Outcome::of(world.command(world.home.join(".paqad-ai/bin/paqad-ai")).arg("--version"), b"")
         .ok();
 }
+
+#[test]
+fn the_block_goes_where_the_shell_reads_it_in_a_form_that_it_can_run() {
+    let world = World::new();
+    let home = world.at(&world.home);
+    home.write(".profile", "# pasted\r\nA=1\n");
+    home.write(".zshenv", "export ZDOTDIR=$HOME/zsh\n");
+    world.with("ZDOTDIR", home.root.join("zsh")).paqad(&["self", "install"]).ok();
+    for file in [".profile", ".zshenv"] {
+        Outcome::of(
+            home.command("sh").args(["-ec", &format!(". ./{file}; paqad-ai --version")]),
+            b"",
+        )
+        .ok();
+    }
+}

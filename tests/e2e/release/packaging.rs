@@ -95,6 +95,20 @@ fn the_stamped_files_are_valid_in_their_languages() {
     let run = |line: &str| Outcome::of(world.command("sh").args(["-ec", line]), b"").ok();
     run("shellcheck -s sh install.sh; ruby -c paqad.rb");
     has(&run("msiinfo export paqad-1.0.0-x86_64.msi Environment"), &["=-PATH"]);
+    let order = run(
+        "msiinfo export paqad-1.0.0-x86_64.msi InstallExecuteSequence | sort -t '\t' -n -k 3 | cut -f 1",
+    );
+    let steps = [
+        "FindHome",
+        "CostFinalize",
+        "InstallInitialize",
+        "CleanHome",
+        "RemoveFiles",
+        "InstallFiles",
+        "WriteHome",
+        "InstallFinalize",
+    ];
+    assert_eq!(order.lines().filter(|step| steps.contains(step)).collect::<Vec<_>>(), steps);
     has(
         &run(
             "tar -xzf *x86_64-unknown-linux-musl.tar.gz; man --warnings --local-file share/man/man1/paqad.1 2>&1",

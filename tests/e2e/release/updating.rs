@@ -194,3 +194,42 @@ fn a_broken_project_or_history_does_not_hold_up_an_update() {
     publisher.session();
     assert_eq!((publisher.version(), publisher.has_new_helpers()), (later('8'), true));
 }
+
+#[test]
+fn a_home_that_cannot_be_refreshed_does_not_stop_later_updates() {
+    let publisher = Publisher::installed();
+    let helper = publisher.world.home.join(".codex/agents/paqad-review.toml");
+    std::fs::remove_file(&helper).unwrap();
+    std::fs::create_dir(&helper).unwrap();
+    publisher.publish(&publisher.release(&later('8')));
+    has(&publisher.paqad(&["self", "update"]).failed(), &["is installed, but"]);
+    publisher.publish(&publisher.small_release(&later('9')));
+    Outcome::of(
+        publisher
+            .world
+            .with("TMPDIR", "/gone")
+            .command(publisher.program())
+            .args(["self", "update"]),
+        b"",
+    )
+    .ok();
+    assert_eq!(publisher.version(), later('9'));
+}
+
+#[test]
+fn a_mislabelled_release_does_not_freeze_the_keys() {
+    let publisher = Publisher::installed();
+    publisher.publish(&Release {
+        version: "99.0.0".parse().unwrap(),
+        ..publisher.small_release(&later('7'))
+    });
+    publisher.paqad(&["self", "update"]).failed();
+    let rotated = |release| Release { keys: vec![publisher.key("new")], ..release };
+    publisher.publish(&Release {
+        retired_keys: vec![publisher.key("main")],
+        ..rotated(publisher.release(&later('8')))
+    });
+    publisher.paqad(&["self", "update"]).ok();
+    publisher.publish(&rotated(publisher.small_release(&later('9'))));
+    publisher.paqad(&["self", "update"]).ok();
+}
