@@ -2,7 +2,6 @@
 # Installs the programs that the tests drive, outside the checkout, unless they are there.
 
 TOOLS=${PAQAD_CI_TOOLS:-$HOME/.cache/paqad-ci}
-CODEX_VERSION=0.177.4
 # The oldest Rust that Paqad compiles on. Cross builds use it, and so prove that too.
 CROSS_RUST=1.94.0
 
@@ -21,14 +20,22 @@ once() {
     shift
     [ ! -e "$folder/.complete" ] || return 0
     rm -rf "$folder"
-    "$@" >/dev/null
+    "$@" >/dev/null || return
     touch "$folder/.complete"
 }
 
-install_codex() {
-    local folder=$TOOLS/codex-$CODEX_VERSION
-    once "$folder" npm install --silent --no-audit --no-fund --prefix "$folder" "@openai/codex@$CODEX_VERSION"
-    export CODEX_BIN=$folder/node_modules/.bin/codex
+# Installs the npm package $2 at version $3, and prints the path of its program $1.
+npm_program() {
+    local folder=$TOOLS/$1-$3
+    once "$folder" npm install --silent --no-audit --no-fund --prefix "$folder" "$2@$3" || return
+    echo "$folder/node_modules/.bin/$1"
+}
+
+install_hosts() {
+    CODEX_BIN=$(npm_program codex @openai/codex 0.177.4)
+    CLAUDE_BIN=$(npm_program claude @anthropic-ai/claude-code 2.1.358)
+    GEMINI_BIN=$(npm_program gemini @google/gemini-cli 0.72.0)
+    export CODEX_BIN CLAUDE_BIN GEMINI_BIN
 }
 
 conda_environment() {

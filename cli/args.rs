@@ -42,6 +42,9 @@ pub enum Command {
     /// Read tickets
     #[command(subcommand)]
     Intake(Intake),
+    /// The rule that an agent does not override your Codex model settings
+    #[command(subcommand)]
+    Policy(Policy),
     /// Show and change settings
     #[command(subcommand)]
     Config(Config),
@@ -69,7 +72,7 @@ pub enum Command {
     Hook {
         /// session-start, user-prompt-submit, pre-tool-use, post-tool-use, subagent-start, subagent-stop or stop
         event: String,
-        /// codex-cli
+        /// codex-cli, claude-code or gemini-cli
         host: String,
     },
 }
@@ -83,7 +86,7 @@ pub struct Format {
 
 #[derive(Debug, Args)]
 pub struct Onboard {
-    /// The agents to set up, separated by commas [default: codex-cli]
+    /// The agents to set up, separated by commas: codex-cli, claude-code, gemini-cli [default: codex-cli]
     #[arg(long, value_delimiter = ',', value_parser = Provider::named)]
     pub providers: Vec<Provider>,
     /// Take the defaults without asking
@@ -163,6 +166,20 @@ pub enum Rules {
     List(Format),
     /// Try the scripted rules on the work that is not committed; exits 1 on a finding
     Check,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Policy {
+    /// Judge a command, or a hook's payload on standard input; exits 2 on a refusal
+    Check {
+        /// The command line, as one argument or as its words
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        command: Vec<String>,
+    },
+    /// Compare the team's pinned model with your Codex settings; exits 1 on drift
+    Audit,
+    /// Print the path of codex-companion.mjs
+    Companion,
 }
 
 #[derive(Debug, Subcommand)]

@@ -7,7 +7,7 @@ use paqad_engine::hooks::Setup;
 use paqad_engine::project::Project;
 use paqad_engine::settings::Settings;
 use paqad_engine::verify::Runner;
-use paqad_installer::{HOST_FOLDERS, Machine, templates};
+use paqad_installer::{HOST_FOLDERS, Machine, Provider, guarded, templates};
 
 pub struct Context {
     pub machine: Machine,
@@ -45,13 +45,29 @@ impl Context {
 
     /// Hands the engine what it needs.
     pub fn with_engine<T>(&self, runner: &dyn Runner, then: impl FnOnce(Setup<'_>) -> T) -> T {
+        self.with_engine_for(Provider::CodexCli, runner, then)
+    }
+
+    /// The same, for one host's hook.
+    pub fn with_engine_for<T>(
+        &self,
+        provider: Provider,
+        runner: &dyn Runner,
+        then: impl FnOnce(Setup<'_>) -> T,
+    ) -> T {
+        let host = crate::hosts::of(provider);
         let program = self.machine.program_for_shell();
         then(Setup {
             workdir: &self.workdir,
             surroundings: &self.machine.surroundings,
             version: &self.machine.version,
             program: &program,
-            framework: &|changes| templates::framework(&program, changes),
+            framework: &|changes| {
+                templates::framework(&program, changes, provider.traits().has_helpers)
+            },
+            guarded: &|project| guarded::files(project, &self.machine),
+            context_limit: host.context_limit(),
+            takes_context_before_call: host.takes_context_before_call(),
             host_folders: HOST_FOLDERS,
             runner,
         })

@@ -5,6 +5,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, bail, ensure};
+use paqad_engine::git::Repository;
+use paqad_engine::project::Project;
 use paqad_engine::state::faults;
 use paqad_engine::state::seen::Seen;
 use paqad_engine::{hooks, text};
@@ -14,7 +16,7 @@ use crate::context::Context;
 use crate::hosts;
 
 /// The largest payload that is judged.
-const INPUT_LIMIT: u64 = 64 << 20;
+pub const INPUT_LIMIT: u64 = 64 << 20;
 
 /// A hook call's arguments, as they came.
 #[derive(Debug, Clone)]
@@ -72,13 +74,24 @@ impl Call {
         paqad_installer::checkpoint("hook");
 
         let host = hosts::of(provider);
-        let mut context = Context::new(Machine::detect()?, self.folder.as_deref())?;
+        let start = self.folder.clone().or_else(|| host.start_folder());
+        let mut context = Context::new(Machine::detect()?, start.as_deref())?;
         let request = host.read(event, &text::decode(&input), &context.workdir)?;
         drop(input);
         if context.project.is_none() && request.folder.is_dir() {
             context = Context::new(context.machine, Some(&request.folder))?;
         }
-        let Some(project) = &context.project else { return Ok(String::new()) };
+        // An agent may have deleted the file that marks the project. The engine sees to that.
+        let unmarked = || {
+            Project::at(&Repository::find(&context.workdir).ok()?.top)
+                .ok()
+                .filter(|project| project.store().folder().exists())
+        };
+        let (Some(project), Some(happening)) =
+            (&context.project.clone().or_else(unmarked), request.event)
+        else {
+            return Ok(String::new());
+        };
         Seen::record(
             &project.store(),
             &provider.to_string(),
@@ -86,11 +99,11 @@ impl Call {
             &context.machine.surroundings.variables,
         )?;
 
-        let Some(happening) = request.event else { return Ok(String::new()) };
-        let mut verdict = context.with_engine(&*host.runner(&context, project), |setup| {
-            hooks::answer(project, happening, setup)
-        })?;
-        if event == HookEvent::SessionStart {
+        let mut verdict =
+            context.with_engine_for(provider, &*host.runner(&context, project), |setup| {
+                hooks::answer(project, happening, setup)
+            })?;
+        if event == HookEvent::SessionStart && context.project.is_some() {
             // A fault here must not cost the agent its framework.
             match update::at_session_start(&context.machine, project, &context.settings()) {
                 Ok(news) => {
@@ -100,7 +113,8 @@ impl Call {
                 Err(error) => self.report(&format!("{error:#}")),
             }
         }
-        host.write(event, verdict)
+        let reply = host.write(event, verdict);
+        Ok(if reply.is_null() { String::new() } else { format!("{reply}\n") })
     }
 
     /// Logs in the project or, where that cannot be done, in the home. `doctor` reads both.
@@ -108,10 +122,7 @@ impl Call {
         let message = format!("hook {}: {fault}", self.words.join(" "));
         let folder = dunce::canonicalize(self.folder.as_deref().unwrap_or(Path::new(".")))
             .unwrap_or_default();
-        let project = paqad_engine::project::Project::find(&folder)
-            .ok()
-            .flatten()
-            .map(|project| project.store());
+        let project = Project::find(&folder).ok().flatten().map(|project| project.store());
         let home = Machine::detect().ok().map(|machine| machine.store());
         if !project.iter().chain(&home).any(|store| faults::record(store, &message).is_ok()) {
             crate::output::note(format_args!("paqad {message}"));

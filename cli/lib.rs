@@ -30,6 +30,7 @@ pub fn run() -> ExitCode {
     match commands::run(args::Arguments::parse_from(arguments)) {
         Ok(commands::Exit::Success) => ExitCode::SUCCESS,
         Ok(commands::Exit::Failure) => ExitCode::FAILURE,
+        Ok(commands::Exit::Refusal) => ExitCode::from(2),
         Err(error) => {
             output::note(format_args!("error: {error:#}"));
             ExitCode::FAILURE

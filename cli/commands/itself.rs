@@ -148,7 +148,7 @@ fn uninstall(machine: &Machine) -> anyhow::Result<()> {
         Origin::Other => {}
     }
     say(
-        "Projects keep their files. Codex reports Paqad's hooks as failed, and carries on, until you take them out of .codex/hooks.json.",
+        "Projects keep their files. Their hooks now do nothing; Codex reports them as failed until you take them out of .codex/hooks.json.",
     );
     Ok(())
 }

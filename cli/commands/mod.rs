@@ -6,6 +6,7 @@ mod demo;
 mod doctor;
 mod intake;
 mod itself;
+mod policy;
 mod rules;
 mod setup;
 mod status;
@@ -22,6 +23,8 @@ use crate::context::Context;
 pub enum Exit {
     Success,
     Failure,
+    /// What hosts read as a refusal.
+    Refusal,
 }
 
 impl Exit {
@@ -36,6 +39,7 @@ pub fn run(Arguments { folder, command }: Arguments) -> anyhow::Result<Exit> {
         Command::Doctor(format) => return doctor::run(&context()?, format),
         Command::Verify(format) => return verify::run(&context()?, format),
         Command::Rules(Rules::Check) => return rules::check(&context()?),
+        Command::Policy(command) => return policy::run(folder.as_deref(), &command),
         Command::Onboard(options) => setup::onboard(context()?, &options)?,
         Command::Join => setup::join(&context()?)?,
         Command::Update { silent } => setup::update(&context()?, silent)?,

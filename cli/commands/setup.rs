@@ -3,13 +3,13 @@
 use anyhow::Context as _;
 use paqad_engine::project::Project;
 use paqad_engine::project_file::{self, ProjectFile};
+use paqad_engine::rules::Rulebook;
+use paqad_installer::Provider;
 use paqad_installer::managed::{self, Action, Occasion, Plan, Reach};
 
 use crate::args::Onboard;
 use crate::context::Context;
 use crate::output::{note, say};
-
-const APPROVE: &str = "Start `codex` here, trust the folder, and approve Paqad's hooks (/hooks). Until then nothing is enforced.";
 
 pub fn onboard(mut context: Context, options: &Onboard) -> anyhow::Result<()> {
     // A repository inside an onboarded one is a project of its own.
@@ -20,7 +20,7 @@ pub fn onboard(mut context: Context, options: &Onboard) -> anyhow::Result<()> {
     let plan = plan(&context, Occasion::Onboard(&options.providers))?;
     if !project.prefix().is_root() {
         note(format_args!(
-            "warning: {} is below the repository's root. Codex finds its hooks only when started there or further down.",
+            "warning: {} is below the repository's root. Agents find its hooks only when started there.",
             project.root.display()
         ));
     }
@@ -28,26 +28,20 @@ pub fn onboard(mut context: Context, options: &Onboard) -> anyhow::Result<()> {
         show(&context, &plan, "A dry run: nothing was written.");
         return Ok(());
     }
-    plan.apply()?;
+    apply(&context, &plan)?;
     show(&context, &plan, "");
     if let Some(warning) = managed::ignored_by_git(project) {
         note(format_args!("warning: {warning}"));
     }
-    show_checks(project)?;
-    say(format_args!(
-        "\nNext:\n  1. Review the new files, and commit them.\n  2. {APPROVE}\n  3. Run `paqad doctor`."
-    ));
-    Ok(())
+    show_next(project, &["review the new files, and commit them"])
 }
 
 pub fn join(context: &Context) -> anyhow::Result<()> {
     let project = context.project()?;
     let plan = plan(context, Occasion::Join)?;
-    plan.apply()?;
+    apply(context, &plan)?;
     show(context, &plan, "");
-    show_checks(project)?;
-    say(format_args!("\nNext:\n  1. {APPROVE}\n  2. Run `paqad doctor`."));
-    Ok(())
+    show_next(project, &[])
 }
 
 pub fn update(context: &Context, silent: bool) -> anyhow::Result<()> {
@@ -55,7 +49,7 @@ pub fn update(context: &Context, silent: bool) -> anyhow::Result<()> {
         return plan(context, Occasion::SilentUpdate)?.apply();
     }
     let plan = plan(context, Occasion::Update)?;
-    plan.apply()?;
+    apply(context, &plan)?;
     let shared =
         plan.steps.iter().any(|step| step.reach == Reach::Shared && step.action != Action::Keep);
     show(context, &plan, if shared { "Commit the project's changed files." } else { "" });
@@ -65,6 +59,14 @@ pub fn update(context: &Context, silent: bool) -> anyhow::Result<()> {
 fn plan(context: &Context, occasion: Occasion<'_>) -> anyhow::Result<Plan> {
     managed::plan(context.project.as_ref(), &context.machine, occasion)
         .context("nothing was written")
+}
+
+fn apply(context: &Context, plan: &Plan) -> anyhow::Result<()> {
+    plan.apply()?;
+    let written =
+        plan.steps.iter().filter(|step| step.action != Action::Keep && step.reach != Reach::Home);
+    context.machine.vouch_for(&written.map(|step| step.path.clone()).collect::<Vec<_>>());
+    Ok(())
 }
 
 fn show(context: &Context, plan: &Plan, closing: &str) {
@@ -83,18 +85,38 @@ fn show(context: &Context, plan: &Plan, closing: &str) {
     }
 }
 
-fn show_checks(project: &Project) -> anyhow::Result<()> {
-    let checks = ProjectFile::load(project)?.checks;
-    if checks.is_empty() {
+/// Shows the checks, which on most hosts run with the user's own rights, and the steps that are left.
+fn show_next(project: &Project, first: &[&str]) -> anyhow::Result<()> {
+    let file = ProjectFile::load(project)?;
+    let providers = managed::providers(&file);
+    if file.checks.is_empty() {
         say(format_args!(
             "\nNo checks were found. Add one to {}, or every receipt will be Inconclusive.",
             project_file::PATH
         ));
     } else {
-        say(format_args!("\nThese checks run at the end of a turn ({}):", project_file::PATH));
-        for check in checks {
-            say(format_args!("  {}: {}", check.name, check.run));
-        }
+        let rights = if providers == [Provider::CodexCli] {
+            "in Codex's sandbox"
+        } else {
+            "without a sandbox except under Codex"
+        };
+        say(format_args!(
+            "\nThese checks from {} run at the end of a turn, {rights}:",
+            project_file::PATH
+        ));
+    }
+    for check in &file.checks {
+        say(format_args!("  {}: {}", check.name, check.run));
+    }
+    for rule in Rulebook::load(project).rules {
+        rule.programs.iter().for_each(|program| say(format_args!("  {}: {program}", rule.path)));
+    }
+    say("\nNothing is enforced until you have taken these steps:");
+    let approvals = providers.iter().map(|provider| provider.traits().approval);
+    for (number, step) in
+        (1..).zip(first.iter().copied().chain(approvals).chain(["run `paqad doctor`"]))
+    {
+        say(format_args!("  {number}. {step}"));
     }
     Ok(())
 }

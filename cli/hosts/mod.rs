@@ -1,15 +1,21 @@
 //! Each host's wire format. Nothing outside this module knows one.
 
+mod claude;
 mod codex;
+mod gemini;
+mod payload;
 
 use std::path::{Path, PathBuf};
 
-use paqad_engine::event::{Event, Verdict};
+use paqad_engine::event::{Event, Reply, Verdict};
 use paqad_engine::project::Project;
 use paqad_engine::verify::Runner;
 use paqad_installer::{HookEvent, Provider};
+use serde_json::{Value, json};
 
 use crate::context::Context;
+use crate::output;
+use crate::process::Direct;
 
 /// A hook's payload, understood.
 pub struct Request {
@@ -23,15 +29,58 @@ pub trait Host {
     /// Reads a payload. Relative paths in it start from `workdir`, unless it names a folder.
     fn read(&self, event: HookEvent, payload: &str, workdir: &Path) -> anyhow::Result<Request>;
 
-    /// What to print. It is empty when there is nothing to say.
-    fn write(&self, event: HookEvent, verdict: Verdict) -> anyhow::Result<String>;
+    /// What to print. It is null when there is nothing to say.
+    ///
+    /// Codex and Claude Code share this form. Codex discards a whole reply for one field that the
+    /// event does not have.
+    fn write(&self, event: HookEvent, verdict: Verdict) -> Value {
+        let name = format!("{event:?}");
+        let reply = match verdict.reply {
+            Reply::Refuse(reason) if event == HookEvent::PreToolUse => json!({
+                "hookSpecificOutput": { "hookEventName": name, "permissionDecision": "deny", "permissionDecisionReason": reason }
+            }),
+            Reply::Refuse(reason) => json!({ "decision": "block", "reason": reason }),
+            Reply::Context(text) => context(&name, &text),
+            Reply::Silence => Value::Null,
+        };
+        with_notice(reply, verdict.notice)
+    }
+
+    /// Where the agent started, if the hook's own folder may be another.
+    fn start_folder(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// The most bytes of rules that reach the model whole as context.
+    fn context_limit(&self) -> usize {
+        usize::MAX
+    }
+
+    fn takes_context_before_call(&self) -> bool {
+        true
+    }
 
     /// How checks are run for this host's agent.
-    fn runner<'a>(&self, context: &'a Context, project: &'a Project) -> Box<dyn Runner + 'a>;
+    fn runner<'a>(&self, _context: &'a Context, _project: &'a Project) -> Box<dyn Runner + 'a> {
+        Box::new(Direct)
+    }
 }
 
 pub fn of(provider: Provider) -> &'static dyn Host {
     match provider {
         Provider::CodexCli => &codex::Codex,
+        Provider::ClaudeCode => &claude::Claude,
+        Provider::GeminiCli => &gemini::Gemini,
     }
+}
+
+fn context(event: &str, text: &str) -> Value {
+    json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } })
+}
+
+fn with_notice(mut reply: Value, notice: Option<String>) -> Value {
+    if let Some(notice) = notice {
+        reply["systemMessage"] = output::harmless(&notice).into();
+    }
+    reply
 }

@@ -18,6 +18,11 @@ pub(crate) enum Artifact {
 }
 
 impl Artifact {
+    /// What a change needs. In the quick lane that is the plan alone.
+    pub(crate) fn required(is_quick: bool) -> &'static [Self] {
+        if is_quick { &[Self::Plan] } else { Self::VARIANTS }
+    }
+
     pub(crate) fn file_name(self) -> &'static str {
         match self {
             Self::Plan => "plan.md",

@@ -60,6 +60,7 @@ const LOCKFILES: &[&str] = &[
 const STRAY_NAMES: &[&str] = &[
     ".coverage",
     ".ds_store",
+    ".gitkeep",
     "coverage.out",
     "coverage.xml",
     "junit.xml",
@@ -67,20 +68,38 @@ const STRAY_NAMES: &[&str] = &[
     "nohup.out",
     "report.xml",
 ];
-const STRAY_EXTENSIONS: &[&str] = &["log", "orig", "pyc", "rej", "swp", "tmp"];
+const STRAY_EXTENSIONS: &[&str] = &["bak", "log", "orig", "pid", "pyc", "rej", "swp", "tmp"];
+const STRAY_TOP_FOLDERS: &[&str] = &["coverage", "htmlcov", "logs", "tmp"];
+/// Words in the name of a top-level text file that holds some command's output.
+const STRAY_WORDS: &[&str] = &[
+    "diff", "err", "errors", "log", "out", "output", "report", "result", "results", "stderr",
+    "stdout", "temp", "tmp",
+];
 const STRAY_FOLDERS: &[&str] = &["__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"];
+
+pub(crate) fn is_source(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, extension)| {
+        SOURCE.iter().any(|known| known.eq_ignore_ascii_case(extension))
+    })
+}
 
 /// Judges paths by name alone. Whether git ignores one is the caller's question.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Classifier<'a> {
     pub(crate) exempt: &'a [Glob],
+    /// The rules' programs, which are policy rather than work.
+    pub(crate) scripts: &'a [RelPath],
     pub(crate) host_folders: &'a [&'a str],
 }
 
 impl Classifier<'_> {
     pub(crate) fn kind(&self, path: &RelPath) -> Kind {
         match self.by_name(path) {
-            Kind::Feature | Kind::Lockfile if glob::any(self.exempt, path) => Kind::Free,
+            Kind::Feature | Kind::Lockfile
+                if glob::any(self.exempt, path) || self.scripts.contains(path) =>
+            {
+                Kind::Free
+            }
             kind => kind,
         }
     }
@@ -88,6 +107,11 @@ impl Classifier<'_> {
     fn by_name(&self, path: &RelPath) -> Kind {
         let lower = path.as_str().to_ascii_lowercase();
         let (folder, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
+        if folder.split('/').any(|part| matches!(part, "node_modules" | ".venv"))
+            || folder.starts_with(".paqad/scripts")
+        {
+            return Kind::Free;
+        }
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
         let tooling = folder.split('/').any(|part| {
             part == ".paqad"
@@ -96,7 +120,13 @@ impl Classifier<'_> {
                 || STRAY_FOLDERS.contains(&part)
         });
         let ignore_file = name.starts_with('.') && name.ends_with("ignore");
-        let stray = STRAY_NAMES.contains(&name) || STRAY_EXTENSIONS.contains(&extension);
+        let stray = STRAY_NAMES.contains(&name)
+            || STRAY_EXTENSIONS.contains(&extension)
+            || STRAY_TOP_FOLDERS.contains(&folder.split('/').next().unwrap_or_default())
+            || folder.is_empty()
+                && matches!(extension, "txt" | "diff" | "patch")
+                && (extension != "txt"
+                    || stem.split(['_', '-', '.']).any(|word| STRAY_WORDS.contains(&word)));
         let front_matter = folder.is_empty()
             && matches!(extension, "" | "txt")
             && FRONT_MATTER.contains(&stem.split('-').next().unwrap_or(stem));
@@ -125,7 +155,7 @@ mod tests {
     #[test]
     fn paths_are_judged_by_what_they_are() {
         let exempt = [Glob::try_from("scripts/**".to_owned()).unwrap()];
-        let classifier = Classifier { exempt: &exempt, host_folders: &[".codex"] };
+        let classifier = Classifier { exempt: &exempt, scripts: &[], host_folders: &[".codex"] };
         let cases: [(Kind, &[&str]); 4] = [
             (
                 Kind::Feature,
@@ -153,6 +183,8 @@ mod tests {
                     ".codex/mcp.json",
                     ".gitignore",
                     "test.log",
+                    "test_output.txt",
+                    "node_modules/a/b.js",
                     "report.xml",
                     "scripts/a.py",
                     "docs/instructions/rules/a.md",

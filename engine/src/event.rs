@@ -51,12 +51,16 @@ pub enum EventKind {
     Prompt(String),
     /// A tool is about to run.
     BeforeTool(Call),
-    /// An agent has finished waiting for its subagents.
-    AfterWait,
+    /// A tool has run, or the turn goes on without a word from the user.
+    Afterwards,
+    /// The user has answered through the host's question tool.
+    UserAnswered,
     /// The agent wants to end its turn.
     Stop {
         /// Whether the host says that a hook has already kept this turn going.
         continued: bool,
+        /// Whether a subagent is still at work, whose end will continue the turn.
+        is_waiting: bool,
         /// The agent's last message.
         message: String,
     },
@@ -84,6 +88,8 @@ pub enum Call {
         command: String,
         /// Where it runs.
         folder: PathBuf,
+        /// Whether its shell reads it as Bash would. Any other, such as PowerShell, is not read.
+        is_posix: bool,
     },
     /// What it does cannot be seen.
     Opaque,
@@ -100,6 +106,73 @@ pub struct FileEdit {
     pub added: String,
     /// The lines that are taken out.
     pub removed: String,
+    /// For an update, the same changes in their places.
+    pub replacements: Vec<Replacement>,
+}
+
+/// One change within a file.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Replacement {
+    /// What is there. If it is empty, the new text goes at the end.
+    pub old: String,
+    /// What takes its place.
+    pub new: String,
+    /// Whether that happens wherever the old text stands.
+    pub everywhere: bool,
+}
+
+impl FileEdit {
+    /// An edit with no text.
+    pub fn new(path: PathBuf, operation: Operation) -> Self {
+        Self {
+            path,
+            operation,
+            added: String::new(),
+            removed: String::new(),
+            replacements: Vec::new(),
+        }
+    }
+
+    /// The file's text after the edit, if that can be told.
+    pub(crate) fn applied_to(&self, before: &str) -> Option<String> {
+        match self.operation {
+            Operation::Write => Some(self.added.clone()),
+            Operation::Delete => Some(String::new()),
+            Operation::Unseen => None,
+            Operation::Update if self.replacements.is_empty() => {
+                Some(format!("{before}{}", self.added))
+            }
+            Operation::Update => self
+                .replacements
+                .iter()
+                .try_fold(before.replace("\r\n", "\n"), |text, change| change.applied_to(&text)),
+        }
+    }
+}
+
+impl Replacement {
+    fn applied_to(&self, text: &str) -> Option<String> {
+        if self.old.is_empty() {
+            return Some(format!(
+                "{text}{}{}",
+                if text.ends_with('\n') { "" } else { "\n" },
+                self.new
+            ));
+        }
+        if !self.old.ends_with('\n') || self.everywhere {
+            return text.contains(&self.old).then(|| {
+                text.replacen(&self.old, &self.new, if self.everywhere { usize::MAX } else { 1 })
+            });
+        }
+        // Hosts find whole lines whatever their indentation.
+        let (mut lines, old): (Vec<_>, Vec<_>) =
+            (text.lines().collect(), self.old.lines().map(str::trim).collect());
+        let at = lines
+            .windows(old.len())
+            .position(|window| window.iter().map(|line| line.trim()).eq(old.iter().copied()))?;
+        lines.splice(at..at + old.len(), self.new.lines());
+        Some(lines.join("\n") + "\n")
+    }
 }
 
 /// What happens to a file.
@@ -111,6 +184,8 @@ pub enum Operation {
     Update,
     /// It goes away.
     Delete,
+    /// It is written, but what it will hold cannot be told.
+    Unseen,
 }
 
 /// The engine's answer.
@@ -135,9 +210,27 @@ pub enum Reply {
 }
 
 impl Reply {
+    pub(crate) fn into_context(self) -> Option<String> {
+        if let Self::Context(text) = self { Some(text) } else { None }
+    }
+
     /// The paragraphs as context, or silence if there are none.
     pub(crate) fn context(paragraphs: &[String]) -> Self {
         if paragraphs.is_empty() { Self::Silence } else { Self::Context(paragraphs.join("\n\n")) }
+    }
+}
+
+impl Verdict {
+    /// Both verdicts in one. It refuses if either does.
+    pub(crate) fn and(self, other: Self) -> Self {
+        let joined = |a: String, b: String| format!("{a}\n\n{b}");
+        let reply = match (self.reply, other.reply) {
+            (Reply::Silence, reply) | (reply, Reply::Silence) => reply,
+            (Reply::Context(a), Reply::Context(b)) => Reply::Context(joined(a, b)),
+            (Reply::Refuse(a), Reply::Context(b) | Reply::Refuse(b))
+            | (Reply::Context(b), Reply::Refuse(a)) => Reply::Refuse(joined(a, b)),
+        };
+        Self { reply, notice: self.notice.into_iter().chain(other.notice).reduce(joined) }
     }
 }
 

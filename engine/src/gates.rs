@@ -6,6 +6,7 @@ use strum::Display;
 use crate::artifact::Artifact;
 use crate::decision::Decision;
 use crate::paths::RelPath;
+use crate::protection::Breach;
 use crate::rules::{Finding, Rule};
 use crate::settings::{Mode, Modes};
 
@@ -13,6 +14,10 @@ use crate::settings::{Mode, Modes};
 #[derive(Debug)]
 pub(crate) struct Facts<'a> {
     pub(crate) modes: Modes,
+    /// The protected files that it would change.
+    pub(crate) breaches: Vec<(String, Breach)>,
+    /// Whether it changes anything in the project that could matter.
+    pub(crate) is_change: bool,
     pub(crate) has_framework: bool,
     pub(crate) pending: Vec<Decision>,
     /// The edit's paths that are feature work.
@@ -29,11 +34,13 @@ pub(crate) struct Facts<'a> {
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub(crate) enum Gate {
+    Protection,
     Entry,
     Decision,
     Stage,
     RuleDelivery,
     RuleCompliance,
+    CodexPolicy,
 }
 
 /// The gates that object. The edit goes ahead if none refuses.
@@ -45,11 +52,15 @@ pub(crate) struct Ruling {
 }
 
 pub(crate) fn judge(facts: &Facts<'_>) -> Ruling {
+    // Nothing that the later gates ask for would get this edit through.
+    if !facts.breaches.is_empty() {
+        return Ruling { refusals: vec![Gate::Protection], warnings: Vec::new() };
+    }
     // While a decision is pending the later gates keep quiet: its answer may change the work.
     let feature_work = facts.pending.is_empty() && !facts.features.is_empty();
     let gates = [
-        (Gate::Entry, Mode::Strict, !facts.has_framework),
-        (Gate::Decision, Mode::Strict, !facts.pending.is_empty()),
+        (Gate::Entry, Mode::Strict, facts.is_change && !facts.has_framework),
+        (Gate::Decision, Mode::Strict, facts.is_change && !facts.pending.is_empty()),
         (Gate::Stage, facts.modes.stages, feature_work && !facts.missing.is_empty()),
         (Gate::RuleDelivery, Mode::Strict, feature_work && !facts.unread.is_empty()),
         (Gate::RuleCompliance, facts.modes.rules, feature_work && !facts.findings.is_empty()),
@@ -72,7 +83,9 @@ mod tests {
     fn gates_answer_in_order_and_by_mode() {
         let path = RelPath::new("src/a.rs");
         let mut facts = Facts {
-            modes: Modes { stages: Mode::Strict, rules: Mode::Warn },
+            modes: Modes { stages: Mode::Strict, rules: Mode::Warn, codex: Mode::Off },
+            breaches: Vec::new(),
+            is_change: true,
             has_framework: false,
             pending: Vec::new(),
             features: vec![&path],
@@ -95,5 +108,8 @@ mod tests {
         facts.features.clear();
         facts.pending.push(Decision::default());
         assert_eq!(judge(&facts).refusals, [Gate::Decision]);
+
+        facts.breaches.push((String::new(), Breach::Changes));
+        assert_eq!(judge(&facts).refusals, [Gate::Protection]);
     }
 }

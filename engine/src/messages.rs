@@ -5,8 +5,11 @@ use std::path::Path;
 use crate::artifact::Artifact;
 use crate::change::ChangeId;
 use crate::decision::Decision;
+use crate::event::{Reply, Verdict};
+use crate::gates::Gate;
 use crate::paths::RelPath;
 use crate::project::Project;
+use crate::protection::Breach;
 use crate::rules::Finding;
 use crate::text::{self, join};
 use crate::ticket::Ticket;
@@ -122,4 +125,35 @@ pub(crate) fn findings(findings: &[Finding]) -> String {
 pub(crate) fn rules<'a>(rules: impl Iterator<Item = (&'a RelPath, &'a str)>) -> String {
     let texts = join(rules.map(|(path, text)| format!("--- {path}\n{text}")), "\n\n");
     format!("The team's rules for this work. Follow them:\n\n{texts}")
+}
+
+/// The way out when something is not the agent's to change.
+pub(crate) fn users_alone(what: &str) -> String {
+    format!(
+        "{what} Go on without it. If the task needs it, tell the user: they can do it themselves, or start a line of their prompt with `paqad:configure`."
+    )
+}
+
+pub(crate) fn breaches(breaches: &[(String, Breach)]) -> String {
+    let names = text::some_of(breaches.iter().map(|(name, _)| name));
+    if breaches.iter().all(|(_, breach)| *breach == Breach::Unclear) {
+        return format!(
+            "Part of {names} is protected, and Paqad cannot see what this would do to it. Make the change with your edit tool."
+        );
+    }
+    users_alone(&format!(
+        "This changes what is protected in {names}, which holds you to the team's process."
+    ))
+}
+
+/// What `warn` mode says to the agent, and in short to the user.
+pub(crate) fn warning(gates: &[Gate], reasons: &[String]) -> Verdict {
+    let notice = format!(
+        "Paqad warning: this goes ahead, but strict mode would have refused it ({}).",
+        join(gates, ", ")
+    );
+    Verdict {
+        reply: Reply::Context(format!("{notice}\n\n{}", reasons.join("\n\n"))),
+        notice: Some(notice),
+    }
 }

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::classify::Classifier;
 use crate::digest::Tag;
 use crate::glob::Glob;
 use crate::paths::RelPath;
@@ -22,6 +23,8 @@ pub(crate) struct Policy {
     pub(crate) exempt: Vec<Glob>,
     pub(crate) checks: Vec<Check>,
     pub(crate) rules: Vec<Rule>,
+    /// The files that the rules' programs run.
+    pub(crate) scripts: Vec<RelPath>,
     /// Rule files that could not be read.
     pub(crate) unreadable: Vec<String>,
 }
@@ -34,7 +37,12 @@ pub(crate) type RuleTexts = BTreeMap<Tag, String>;
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Row {
-    Project { exempt: Vec<Glob>, checks: Vec<Check>, unreadable: Vec<String> },
+    Project {
+        exempt: Vec<Glob>,
+        checks: Vec<Check>,
+        scripts: Vec<RelPath>,
+        unreadable: Vec<String>,
+    },
     Rule(Rule),
 }
 
@@ -43,14 +51,20 @@ fn file(store: &Store, tag: Tag, part: &str) -> PathBuf {
 }
 
 impl Policy {
+    pub(crate) fn classifier<'a>(&'a self, host_folders: &'a [&'a str]) -> Classifier<'a> {
+        Classifier { exempt: &self.exempt, scripts: &self.scripts, host_folders }
+    }
+
     pub(crate) fn read(project: &Project) -> Result<(Self, RuleTexts)> {
         let ProjectFile { exempt, checks, .. } = ProjectFile::load(project)?;
         let Rulebook { rules, texts, unreadable } = Rulebook::load(project);
+        let scripts = rules.iter().flat_map(|rule| rule.scripts(project)).collect();
         Ok((
             Self {
                 exempt,
                 checks,
                 rules,
+                scripts,
                 unreadable: unreadable.iter().map(Problem::to_string).collect(),
             },
             texts,
@@ -64,11 +78,11 @@ impl Policy {
             &file(store, tag, "texts"),
             texts.into_iter().map(|row| (row.0.to_string(), row)),
         )?;
-        let Self { exempt, checks, rules, unreadable } = self;
+        let Self { exempt, checks, rules, scripts, unreadable } = self;
         let keyed = |rule: Rule| {
             (text::join(rule.triggers.iter().map(Glob::required_text), "\t"), Row::Rule(rule))
         };
-        let project = (String::new(), Row::Project { exempt, checks, unreadable });
+        let project = (String::new(), Row::Project { exempt, checks, scripts, unreadable });
         table::write(
             &file(store, tag, "policy"),
             [project].into_iter().chain(rules.into_iter().map(keyed)),
@@ -90,8 +104,8 @@ impl Policy {
         let mut policy = Self::default();
         for row in table::read(&file(store, tag, "policy"), wanted)? {
             match row {
-                Row::Project { exempt, checks, unreadable } => {
-                    policy = Self { exempt, checks, unreadable, ..policy }
+                Row::Project { exempt, checks, scripts, unreadable } => {
+                    policy = Self { exempt, checks, scripts, unreadable, ..policy }
                 }
                 Row::Rule(rule) => policy.rules.push(rule),
             }

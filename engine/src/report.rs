@@ -8,7 +8,7 @@ use strum::VariantArray;
 use crate::Result;
 use crate::artifact::Artifact;
 use crate::change::{ChangeId, Standing};
-use crate::classify::{Classifier, Kind};
+use crate::classify::Kind;
 use crate::decision::{self, Decision, Decisions};
 use crate::hooks::Setup;
 use crate::messages::Voice;
@@ -124,7 +124,7 @@ fn with_uncommitted<T>(
 ) -> Result<T> {
     let tree = Tree::read(project, None)?;
     let (policy, _) = Policy::read(project)?;
-    let classifier = Classifier { exempt: &policy.exempt, host_folders: setup.host_folders };
+    let classifier = policy.classifier(setup.host_folders);
     let mut work = work::uncommitted(project, &tree);
     let mut change = change_of(project, &tree)?;
     if let Some(change) = &mut change {
@@ -140,6 +140,8 @@ fn with_uncommitted<T>(
         work: &work,
         tree: &tree,
         change: change.as_ref(),
+        is_quick: change.as_ref().is_some_and(|change| change.footprint.is_quick),
+        tampered: &[],
         earlier: None,
         lost: false,
     })

@@ -3,18 +3,23 @@
 //! [`managed`] describes those files once. `onboard`, `join`, `update` and `doctor` each compute a
 //! plan from that description, and then show, check or apply it.
 
+mod claude;
 pub mod codex;
 pub mod doctor;
+mod gemini;
 mod group;
+pub mod guarded;
 pub mod install;
 mod machine;
 pub mod managed;
+pub mod model_policy;
 mod provider;
 pub mod release;
 pub mod settings;
 pub mod stack;
 pub mod templates;
 pub mod update;
+mod wiring;
 
 pub use group::Group;
 pub use machine::Machine;

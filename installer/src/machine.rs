@@ -8,7 +8,7 @@ use anyhow::Context;
 use paqad_engine::paths::RelPath;
 use paqad_engine::project::Project;
 use paqad_engine::settings::Surroundings;
-use paqad_engine::state::Store;
+use paqad_engine::state::{Store, vouched};
 use semver::Version;
 
 /// The program's file name on this system.
@@ -17,10 +17,12 @@ pub(crate) const PROGRAM: &str = if cfg!(windows) { "paqad.exe" } else { "paqad"
 /// Where things are for the user who runs Paqad.
 #[derive(Debug, Clone)]
 pub struct Machine {
-    /// The user's home folder.
-    pub home: PathBuf,
-    /// Codex's own folder.
-    pub codex_home: PathBuf,
+    /// Claude Code's own folder.
+    pub claude_home: PathBuf,
+    /// The Gemini CLI's own folder.
+    pub gemini_home: PathBuf,
+    /// Whether this process was started from an agent's shell.
+    pub is_agents: bool,
     /// The `PATH` variable.
     pub search_path: OsString,
     /// The running Paqad's version.
@@ -45,21 +47,38 @@ impl Machine {
                 (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned())
             });
         Ok(Self {
-            codex_home: folder("CODEX_HOME", ".codex"),
+            claude_home: folder("CLAUDE_CONFIG_DIR", ".claude"),
+            gemini_home: folder("GEMINI_CLI_HOME", "").join(".gemini"),
+            is_agents: ["CODEX_THREAD_ID", "CLAUDECODE", "GEMINI_CLI"]
+                .iter()
+                .any(|mark| env::var_os(mark).is_some_and(|value| !value.is_empty())),
             search_path: env::var_os("PATH").unwrap_or_default(),
             version: crate::version().parse()?,
             surroundings: Surroundings {
                 variables: variables.collect(),
-                home_settings: home.join(".paqad-ai").join("config"),
+                codex_home: folder("CODEX_HOME", ".codex"),
                 default_ignore_file: folder("XDG_CONFIG_HOME", ".config").join("git/ignore"),
+                home,
             },
-            home,
         })
     }
 
     /// Paqad's own folder in the home.
     pub fn paqad_home(&self) -> PathBuf {
-        self.home.join(".paqad-ai")
+        self.surroundings.paqad_home()
+    }
+
+    /// The user's home folder.
+    pub fn home(&self) -> &Path {
+        &self.surroundings.home
+    }
+
+    /// Notes that these files have just been written at the user's word, unless an agent is calling.
+    pub fn vouch_for(&self, written: &[PathBuf]) {
+        if !self.is_agents && !written.is_empty() {
+            // Without this note a change still counts, from the next prompt on.
+            _ = vouched::record(&self.store(), written);
+        }
     }
 
     /// The stable path that hooks call.
@@ -70,20 +89,21 @@ impl Machine {
     /// How an agent starts Paqad from its shell, whatever its `PATH` holds.
     pub fn program_for_shell(&self) -> String {
         let path = self.program().to_string_lossy().into_owned();
-        if cfg!(windows) { powershell_program(&path) } else { posix_word(&path) }
+        // With forward slashes a plain Windows path suits PowerShell and Git Bash alike.
+        if cfg!(windows) { powershell_program(&path).replace('\\', "/") } else { posix_word(&path) }
     }
 
     /// `path` as briefly as the user would know it: from the project's root, or from `~`.
     pub fn show(&self, project: Option<&Project>, path: &Path) -> String {
         let in_project =
             project.and_then(|project| project.relative(path)).map(|path| path.to_string());
-        let in_home = || RelPath::within(&self.home, path).map(|path| format!("~/{path}"));
+        let in_home = || RelPath::within(self.home(), path).map(|path| format!("~/{path}"));
         in_project.or_else(in_home).unwrap_or_else(|| path.display().to_string())
     }
 
     /// The state that belongs to no project.
     pub fn store(&self) -> Store {
-        Store::at(self.paqad_home().join("state"))
+        self.surroundings.home_store()
     }
 }
 

@@ -7,7 +7,8 @@ use paqad_engine::project::Project;
 use paqad_engine::text;
 use strum::{Display, EnumString, VariantArray};
 
-use crate::codex;
+use crate::templates::template;
+use crate::{claude, codex, gemini};
 
 /// The folders where agents keep their own settings. What is in them is not feature work.
 pub const HOST_FOLDERS: &[&str] = &[
@@ -28,6 +29,27 @@ pub const HOST_FOLDERS: &[&str] = &[
 pub enum Provider {
     /// The Codex CLI.
     CodexCli,
+    /// Claude Code.
+    ClaudeCode,
+    /// The Gemini CLI.
+    GeminiCli,
+}
+
+/// What differs between providers, apart from their wire formats.
+#[derive(Debug)]
+pub struct Traits {
+    /// What people call it.
+    pub title: &'static str,
+    /// What the user must do before its hooks run.
+    pub approval: &'static str,
+    /// Whether it gets the six helpers.
+    pub has_helpers: bool,
+    /// The instructions file that it reads by itself, and Paqad's block there.
+    pub(crate) entry: (&'static str, &'static str),
+    /// Its folder in a project, and the hook file in that.
+    pub(crate) hooks: (&'static str, &'static str),
+    pub(crate) wiring: &'static str,
+    pub(crate) ignored: &'static str,
 }
 
 impl Provider {
@@ -42,35 +64,67 @@ impl Provider {
         name.trim().parse().ok().with_context(known)
     }
 
-    /// The instructions file that the agent reads by itself.
-    pub(crate) fn entry_file(self) -> &'static str {
+    /// Its row of data.
+    pub fn traits(self) -> Traits {
         match self {
-            Self::CodexCli => "AGENTS.md",
+            Self::CodexCli => Traits {
+                title: "Codex",
+                approval: "start `codex` here, trust the folder, and approve Paqad's hooks in /hooks",
+                has_helpers: true,
+                entry: ("AGENTS.md", template!("entry.md")),
+                hooks: (".codex", "hooks.json"),
+                wiring: template!("codex/hooks.json"),
+                ignored: template!("codex/gitignore"),
+            },
+            Self::ClaudeCode => Traits {
+                title: "Claude Code",
+                approval: "start `claude` here, and trust the folder",
+                has_helpers: true,
+                entry: (
+                    "CLAUDE.md",
+                    concat!(template!("entry.md"), template!("claude/model-roles.md")),
+                ),
+                hooks: (".claude", "settings.local.json"),
+                wiring: template!("claude/hooks.json"),
+                ignored: template!("claude/gitignore"),
+            },
+            Self::GeminiCli => Traits {
+                title: "Gemini CLI",
+                approval: "start `gemini` in the project's root, and trust the folder",
+                has_helpers: false,
+                entry: ("GEMINI.md", template!("entry.md")),
+                hooks: (".gemini", "settings.json"),
+                wiring: template!("gemini/hooks.json"),
+                ignored: template!("gemini/gitignore"),
+            },
         }
     }
 
     /// The file from which the agent loads this project's hooks.
     pub fn hook_file(self, project: &Project) -> PathBuf {
+        // In a linked work tree Codex reads the main checkout's file, and ignores the work tree's own.
+        let mut path = if self == Self::CodexCli {
+            project.repository.main_checkout()
+        } else {
+            project.repository.top.clone()
+        };
+        let (folder, name) = self.traits().hooks;
+        path.extend(project.prefix().join(folder).join(name).as_str().split('/'));
+        path
+    }
+
+    /// What in one of its settings files keeps the hooks from running as they should.
+    pub(crate) fn switches(self, text: &str, file: &serde_json::Value) -> Vec<String> {
         match self {
-            Self::CodexCli => codex::hook_file(project),
+            Self::CodexCli => codex::why_dropped(text, file).into_iter().collect(),
+            Self::ClaudeCode => claude::switches(file),
+            Self::GeminiCli => gemini::switches(file),
         }
     }
 }
 
-/// The `EVENT` of `paqad hook EVENT HOST`. Hosts spell it as the variant is spelled.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Display,
-    EnumString,
-    serde::Serialize,
-    serde::Deserialize,
-)]
+/// The `EVENT` of `paqad hook EVENT HOST`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
 #[strum(serialize_all = "kebab-case")]
 pub enum HookEvent {
     /// A conversation starts, resumes or has been compacted.
@@ -87,11 +141,4 @@ pub enum HookEvent {
     SubagentStop,
     /// The agent wants to end its turn.
     Stop,
-}
-
-impl HookEvent {
-    /// The name in hook files and replies, such as `PreToolUse`.
-    pub fn wire_name(self) -> String {
-        format!("{self:?}")
-    }
 }

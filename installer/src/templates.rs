@@ -25,8 +25,12 @@ pub fn fill(template: &str, values: &[(&str, &str)]) -> String {
 }
 
 /// What an agent is told at its start. `program` starts Paqad, and new changes go in `changes`.
-pub fn framework(program: &str, changes: &str) -> String {
-    fill(template!("framework.md"), &[("paqad", program), ("changes", changes)])
+pub fn framework(program: &str, changes: &str, has_helpers: bool) -> String {
+    let delegation = if has_helpers { template!("delegation.md") } else { "" };
+    fill(
+        template!("framework.md"),
+        &[("paqad", program), ("changes", changes), ("delegation", delegation)],
+    )
 }
 
 /// A stage's helper agent, in no host's format.

@@ -64,7 +64,7 @@ fn artifacts_read_the_same_however_they_are_saved() {
 fn artifacts_written_by_a_command_count() {
     let world = World::onboarded();
     let agent = Agent::at_work(&world, "a");
-    agent.shell("d=.paqad/changes/x; mkdir -p $d; printf '# X\\n- do\\n' > $d/plan.md; echo 'AC-1: y' > $d/spec.md").silent();
+    agent.shell("d=.paqad/changes/x; mkdir -p $d; echo '# X,- do' | tr , '\\n' > $d/plan.md; echo y | sed 's/^/AC-1: /' | dd of=$d/spec.md").silent();
     has(agent.shell("true").allowed(), &["# Working here"]);
     agent.edit(&[APP]).silent();
 }

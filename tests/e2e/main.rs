@@ -4,17 +4,24 @@
 #![cfg(unix)]
 #![expect(clippy::unwrap_used, reason = "a failed step is a failed test")]
 
+mod claude;
 mod codex;
 mod commands;
 mod decisions;
 mod doctor;
 mod faults;
 mod gates;
+mod gemini;
+mod hosts;
 mod onboarding;
+mod policy;
+mod protection;
 #[cfg(target_os = "linux")]
 mod release;
 mod rules;
 mod sandbox;
+mod shell;
+mod shell_reader;
 mod support;
 mod turns;
 mod verification;

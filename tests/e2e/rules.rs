@@ -49,7 +49,7 @@ fn forbid_judges_the_edit_and_not_the_disk() {
     agent.edit(&[("tests/a.rs", "dbg!(new);")]).silent();
     agent.tool("apply_patch", "*** Begin Patch\n*** Update File: src/old.rs\n@@\n-dbg!(old);\n+log(old);\n*** End Patch").silent();
     agent.edit(&[("src/old.rs", "dbg!(old);\nmore();\n")]).silent();
-    agent.shell("mv src/old.rs src/moved.rs");
+    agent.script("mv src/old.rs src/moved.rs");
     agent.edit(&[REVIEW]);
     has(agent.stop().notice(), &["Safe to merge"]);
 }
@@ -59,7 +59,7 @@ fn a_finding_that_a_command_wrote_is_caught_at_the_end() {
     for mode in ["strict", "warn", "off"] {
         let world = with_rule(NO_DEBUG, mode);
         let agent = Agent::planned(&world);
-        agent.shell("echo 'dbg!(new);' >> src/old.rs");
+        agent.script("echo 'dbg!(new);' >> src/old.rs");
         agent.edit(&[REVIEW]);
         let answer = agent.stop();
         match mode {
@@ -119,14 +119,14 @@ fn a_later_turn_is_blamed_for_its_own_lines_and_not_for_the_users() {
     for by_user in [false, true] {
         let world = with_rule(NO_DEBUG, "strict");
         let agent = Agent::planned(&world);
-        agent.shell("echo 'fine();' >> src/old.rs");
+        agent.script("echo 'fine();' >> src/old.rs");
         agent.edit(&[REVIEW]);
         agent.stop().notice();
         if by_user {
             world.write("src/old.rs", world.read("src/old.rs") + "dbg!(new);\n");
         }
         agent.prompt("More.");
-        agent.shell(if by_user {
+        agent.script(if by_user {
             "echo 'more();' >> src/old.rs"
         } else {
             "echo 'dbg!(new);' >> src/old.rs"

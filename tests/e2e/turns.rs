@@ -6,7 +6,7 @@ use crate::support::{Agent, PLAN, REVIEW, SPEC, World, has, lacks};
 fn an_unseen_edit_is_caught_even_after_a_commit() {
     let world = World::onboarded();
     let agent = Agent::at_work(&world, "a");
-    agent.shell("printf x > 'src/é \"odd\"\tname' && echo broken > src/app.txt && git add -A && git commit -qm x");
+    agent.script("printf x > 'src/é \"odd\"\tname' && echo broken > src/app.txt && git add -A && git commit -qm x");
     has(agent.stop().refused(), &["planning", "specification", "the app is broken"]);
 }
 
@@ -52,7 +52,7 @@ fn one_conversation_is_not_held_for_anothers_edits() {
     let asker = Agent::at_work(&world, "b");
     let worker = Agent::planned(&world);
     worker.edit(&[("src/app.txt", "broken")]);
-    asker.shell("ls");
+    asker.script("ls");
     asker.stop().silent();
     worker.stop().refused();
 }
@@ -71,7 +71,7 @@ fn without_a_prompt_the_work_is_taken_from_head() {
     let world = World::onboarded();
     let agent = Agent::new(&world, "a");
     agent.start("startup");
-    agent.shell("echo two > src/app.txt");
+    agent.script("echo two > src/app.txt");
     has(agent.stop().refused(), &["planning"]);
 }
 
@@ -79,7 +79,7 @@ fn without_a_prompt_the_work_is_taken_from_head() {
 fn a_change_that_a_script_wrote_unseen_counts_at_the_end() {
     let world = World::onboarded();
     let agent = Agent::at_work(&world, "a");
-    agent.shell("true");
+    agent.script("true");
     for (path, text) in [PLAN, SPEC, ("src/app.txt", "two"), REVIEW] {
         world.write(path, text);
     }
@@ -129,7 +129,7 @@ fn a_project_below_the_repositorys_root_minds_only_its_own_files() {
     agent.edit(&[("../web/a.js", "x")]).silent();
     agent.stop().silent();
     agent.prompt("Go on.");
-    agent.shell("echo x > a.rs; git add a.rs; git commit -qm x");
+    agent.script("echo x > a.rs; git add a.rs; git commit -qm x");
     has(agent.stop().refused(), &["planning"]);
 }
 
@@ -173,7 +173,7 @@ fn failed_work_is_let_go_once_the_user_commits_or_undoes_it() {
 fn what_the_user_does_while_paqad_is_off_is_not_an_interrupted_turn() {
     let world = World::onboarded();
     let agent = Agent::at_work(&world, "a");
-    agent.shell("true");
+    agent.script("true");
     world.paqad(&["disable"]).ok();
     agent.stop().silent();
     world.write("src/app.txt", "broken");

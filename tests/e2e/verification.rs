@@ -152,7 +152,7 @@ fn the_review_decides_the_receipt_while_it_is_current() {
 
     agent.prompt("More.");
     agent.develop("four");
-    agent.shell("sleep 0.05; echo five > src/app.txt");
+    agent.script("sleep 0.05; echo five > src/app.txt");
     has(agent.stop().notice(), &["Paqad: Inconclusive"]);
 
     agent.prompt("More.");

@@ -53,7 +53,7 @@ impl Runner for Sandbox<'_> {
         enter(&mut command, job);
         // These tools fail without a cache that they can write, and the home is read-only.
         for variable in ["GOCACHE", "UV_CACHE_DIR"] {
-            let owner = Tag::of(machine.home.as_os_str().as_encoded_bytes());
+            let owner = Tag::of(machine.home().as_os_str().as_encoded_bytes());
             command.env(variable, std::env::temp_dir().join(format!("paqad-{owner}/{variable}")));
         }
 

@@ -58,6 +58,8 @@ pub(crate) struct Footprint {
     pub(crate) base: Option<Commit>,
     pub(crate) features: Work,
     pub(crate) docs: bool,
+    /// Whether its last feature work was in the quick lane.
+    pub(crate) is_quick: bool,
     pub(crate) reviewed: Option<Reviewed>,
 }
 

@@ -7,7 +7,7 @@ use strum::VariantArray;
 use super::{ChangeId, Footprint, Progress, Reviewed};
 use crate::artifact::{self, Artifact, ReviewVerdict};
 use crate::digest::{Digest, Tag};
-use crate::event::{FileEdit, Operation};
+use crate::event::FileEdit;
 use crate::paths::RelPath;
 use crate::project::Project;
 use crate::work::Trace;
@@ -56,33 +56,28 @@ impl Texts {
         Tag::of(text::join(self.0.values().map(|text| &text.digest), " "))
     }
 
-    /// Which of the two artifacts that come before any feature edit are not there.
-    pub(crate) fn missing_before_edit(&self) -> Vec<Artifact> {
-        [Artifact::Plan, Artifact::Spec]
-            .into_iter()
-            .filter(|&artifact| self.met(artifact).is_none())
+    /// Which of the artifacts that come before any feature edit are not there.
+    pub(crate) fn missing_before_edit(&self, is_quick: bool) -> Vec<Artifact> {
+        Artifact::required(is_quick)
+            .iter()
+            .copied()
+            .filter(|&artifact| artifact != Artifact::Review && self.met(artifact).is_none())
             .collect()
     }
 
-    /// Looks ahead to the artifact after `edit`. New lines go last, which is near enough to judge it.
+    /// Looks ahead to the artifact after `edit`. If that cannot be told, it stays as it is.
     pub(crate) fn anticipate(&mut self, artifact: Artifact, edit: &FileEdit) {
-        let before = self.0.remove(&artifact).map(|text| text.content).unwrap_or_default();
-        let content = match edit.operation {
-            Operation::Delete => return,
-            Operation::Write => edit.added.trim_start_matches('\u{feff}').to_owned(),
-            Operation::Update => {
-                let removed: std::collections::BTreeSet<_> =
-                    edit.removed.lines().map(str::trim).collect();
-                text::join(
-                    before
-                        .lines()
-                        .filter(|line| !removed.contains(line.trim()))
-                        .chain(edit.added.lines()),
-                    "\n",
-                )
-            }
-        };
-        self.0.insert(artifact, Text { digest: Digest::of(&content), content });
+        if let Some(content) =
+            edit.applied_to(self.0.get(&artifact).map_or("", |text| &text.content))
+        {
+            self.0.insert(
+                artifact,
+                Text {
+                    digest: Digest::of(&content),
+                    content: content.trim_start_matches('\u{feff}').to_owned(),
+                },
+            );
+        }
     }
 }
 

@@ -27,6 +27,10 @@ pub(super) fn attribute(
         if let Some(trace) = features.values().next().filter(|_| !footprint.developed) {
             (footprint.developed, footprint.base) = (true, trace.base.clone());
         }
+        if !features.is_empty() {
+            footprint.is_quick =
+                conversation.turn.as_ref().is_some_and(|turn| turn.directives.quick);
+        }
         work::carry_over(&footprint.features, &mut features, hook.project, now);
         footprint.features = features;
         footprint.docs |= work.keys().any(|path| classifier.kind(path) == Kind::Docs);

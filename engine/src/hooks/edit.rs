@@ -1,60 +1,155 @@
 //! An edit: gather the facts, ask the gates, then refuse it or note it.
 
-use super::Hook;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::{Hook, Setup};
 use crate::artifact::Artifact;
 use crate::change::{Change, ChangeId, Texts};
-use crate::classify::Kind;
+use crate::classify::{self, Kind};
 use crate::digest::Tag;
-use crate::event::{FileEdit, Operation, Reply};
+use crate::event::{FileEdit, Operation, Reply, Verdict};
 use crate::gates::{self, Facts, Gate};
 use crate::ignore::Ignores;
-use crate::paths::RelPath;
+use crate::paths::{self, RelPath};
 use crate::policy::Policy;
+use crate::project::Project;
 use crate::rules::{Finding, Matcher};
 use crate::settings::Mode;
 use crate::state::conversation::Conversation;
 use crate::state::journal;
 use crate::state::latest::Pointers;
 use crate::state::ledger::Entry;
-use crate::{Result, messages};
+use crate::{Result, messages, protection};
 
-/// One file of the edit.
+/// What would make the edits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Source {
+    /// An edit tool.
+    Tool,
+    /// A shell command, whose writes are often only its output.
+    Command,
+}
+
+/// One file of the edit, where it really is.
+struct Located<'a> {
+    edit: &'a FileEdit,
+    real: PathBuf,
+    /// The root of the project that it lies in.
+    root: Option<PathBuf>,
+}
+
+/// One file of the edit that lies in the project.
 struct Target<'a> {
     path: RelPath,
     edit: &'a FileEdit,
 }
 
-/// `edits` are those that lie in the hook's project, by their real paths.
-pub(super) fn edit(hook: &Hook<'_>, edits: &[FileEdit]) -> Result<Reply> {
-    let targets: Vec<_> = edits
+/// Each file meets the gates of the project that it really lies in.
+pub(super) fn anywhere(hook: &Hook<'_>, edits: &[FileEdit], source: Source) -> Result<Verdict> {
+    let own_root = &hook.project.root;
+    let locate = |edit| {
+        let FileEdit { operation, path, .. }: &FileEdit = edit;
+        // Deleting a link removes the link, not its target.
+        let link = path.parent().zip(path.file_name()).filter(|_| *operation == Operation::Delete);
+        let real =
+            link.map_or_else(|| paths::real(path), |(folder, name)| paths::real(folder).join(name));
+        let root = real
+            .parent()
+            .and_then(Project::root_above)
+            .or(real.starts_with(own_root).then_some(own_root))
+            .map(Path::to_owned);
+        Located { edit, real, root }
+    };
+    let files: Vec<_> = edits.iter().map(locate).collect();
+
+    let mut verdict = Verdict::default();
+    for root in files
         .iter()
-        .filter_map(|edit| Some(Target { path: hook.project.relative(&edit.path)?, edit }))
-        .collect();
+        .filter_map(|file| file.root.as_ref())
+        .filter(|root| *root != own_root)
+        .collect::<BTreeSet<_>>()
+    {
+        let project = Project::at(root)?;
+        let other = Hook::new(&project, hook.caller, Setup { workdir: root, ..hook.setup });
+        let mut theirs =
+            if other.is_enabled() { in_project(&other, &files, source)? } else { continue };
+        if let Reply::Context(text) | Reply::Refuse(text) = &mut theirs.reply {
+            text.insert_str(
+                0,
+                &format!("The paths below are in another project, {}.\n", root.display()),
+            );
+        }
+        verdict = verdict.and(theirs);
+        if matches!(verdict.reply, Reply::Refuse(_)) {
+            return Ok(verdict);
+        }
+    }
+    Ok(in_project(hook, &files, source)?.and(verdict))
+}
+
+fn in_project(hook: &Hook<'_>, files: &[Located<'_>], source: Source) -> Result<Verdict> {
     let mut conversation = hook.conversation()?;
-    let reply = decide(hook, &mut conversation, &targets)?;
+    let verdict = decide(hook, &mut conversation, files, source)?;
     conversation.save()?;
-    Ok(reply)
+    Ok(verdict)
+}
+
+/// Whether a command's write is one for the gates, rather than a folder, a leftover or its output.
+/// What is let go here and turns out to be work is caught at the end of the turn.
+fn is_visible_work(hook: &Hook<'_>, Target { path, edit }: &Target<'_>) -> bool {
+    let found = hook.project.root.join(path).symlink_metadata().ok();
+    match (found, edit.operation) {
+        (Some(found), _) => !found.is_dir(),
+        (None, _) if classify::is_source(path.as_str()) => true,
+        (None, Operation::Delete) => false,
+        (None, operation) => operation != Operation::Unseen || path.as_str().contains('/'),
+    }
 }
 
 fn decide(
     hook: &Hook<'_>,
     conversation: &mut Conversation,
-    targets: &[Target<'_>],
-) -> Result<Reply> {
-    let turn = hook.writing_turn(conversation)?;
-    let mut subject = Subject::find(hook, conversation, targets)?;
-    let Some(policy_tag) = turn.policy.filter(|_| !conversation.lost && !targets.is_empty()) else {
-        subject.note(hook, conversation, targets, &[])?;
-        return Ok(Reply::Silence);
+    files: &[Located<'_>],
+    source: Source,
+) -> Result<Verdict> {
+    let turn = hook.turn(conversation)?.clone();
+    let pending = hook.pending(conversation)?;
+    let own = files.iter().filter(|file| file.root.as_ref() == Some(&hook.project.root));
+    let mut targets: Vec<_> = own
+        .filter_map(|file| {
+            Some(Target { path: hook.project.relative(&file.real)?, edit: file.edit })
+        })
+        .collect();
+    if let Some(turn) =
+        conversation.turn.as_mut().filter(|_| source == Source::Tool || !targets.is_empty())
+    {
+        (turn.could_write, turn.ended) = (true, false);
+    }
+    let mut subject = Subject::find(hook, conversation, &targets)?;
+    let Some(policy_tag) = turn.policy.filter(|_| !conversation.lost) else {
+        subject.note(hook, conversation, &targets, &[])?;
+        return Ok(Verdict::default());
     };
 
-    let paths: Vec<_> = targets.iter().map(|target| &target.path).collect();
-    let policy = Policy::stored_for(&hook.store, policy_tag, &paths)?;
+    let policy = Policy::stored_for(
+        &hook.store,
+        policy_tag,
+        &targets.iter().map(|target| &target.path).collect::<Vec<_>>(),
+    )?;
     let classifier = hook.classifier(&policy);
     let mut ignores = None;
-    let mut is_ignored = |path| {
+    let mut is_ignored = |path: &RelPath| {
         ignores.get_or_insert_with(|| Ignores::new(hook.project, &turn.ignore_file)).covers(path)
     };
+    if source == Source::Command {
+        let is_work = |target: &Target<'_>| {
+            classifier.kind(&target.path) != Kind::Free && is_visible_work(hook, target)
+        };
+        targets.retain(|target| {
+            ChangeId::of(&target.path).is_some() || is_work(target) && !is_ignored(&target.path)
+        });
+    }
     let features: Vec<_> = targets
         .iter()
         .filter(|target| {
@@ -65,12 +160,21 @@ fn decide(
         .rules
         .iter()
         .filter(|rule| features.iter().any(|target| rule.applies_to(&target.path)));
+    let guarded = hook.guarded();
+    let breach = |file: &Located<'_>| {
+        Some((
+            hook.name(&file.real),
+            protection::breach(file.edit, &file.real, hook.project, &policy.scripts, &guarded)?,
+        ))
+    };
     let facts = Facts {
         modes: turn.modes,
+        breaches: files.iter().filter(|_| !turn.directives.configure).filter_map(breach).collect(),
+        is_change: !targets.is_empty(),
         has_framework: conversation.reader(hook.caller).framework,
-        pending: hook.pending(&turn.folders)?,
+        pending,
         features: features.iter().map(|target| &target.path).collect(),
-        missing: subject.texts.missing_before_edit(),
+        missing: subject.texts.missing_before_edit(turn.directives.quick),
         unread: hook.unread(conversation, applicable),
         findings: if turn.modes.rules == Mode::Off {
             Vec::new()
@@ -90,21 +194,22 @@ fn decide(
     if let Some(&gate) = ruling.refusals.first() {
         let reasons = explain(&ruling.refusals)?.join("\n\n");
         hook.record(id.as_ref(), Entry::Refusal { gate })?;
-        return Ok(Reply::Refuse(format!(
-            "Paqad refused this edit; nothing was written. Send it again after this.\n\n{reasons}\n"
-        )));
+        let what = if source == Source::Tool {
+            "this edit; nothing was written"
+        } else {
+            "this command; none of it was run"
+        };
+        let then = if gate == Gate::Protection { "" } else { " Send it again after this." };
+        return Ok(Reply::Refuse(format!("Paqad refused {what}.{then}\n\n{reasons}\n")).into());
     }
-    let mut context = explain(&ruling.warnings)?;
-    if !context.is_empty() {
-        context.insert(
-            0,
-            "Paqad warning: this edit goes ahead, but strict mode would have refused it."
-                .to_owned(),
-        );
-    }
-    subject.note(hook, conversation, targets, &facts.features)?;
-    context.extend(hook.brief(conversation, Some(&subject.texts))?);
-    Ok(Reply::context(&context))
+    let warning = if ruling.warnings.is_empty() {
+        Verdict::default()
+    } else {
+        messages::warning(&ruling.warnings, &explain(&ruling.warnings)?)
+    };
+    subject.note(hook, conversation, &targets, &facts.features)?;
+    Ok(warning
+        .and(Reply::context(hook.brief(conversation, Some(&subject.texts))?.as_slice()).into()))
 }
 
 /// The change that the edit belongs to: the last one that it writes in, or else the conversation's.
@@ -183,7 +288,7 @@ fn findings(hook: &Hook<'_>, policy: &Policy, features: &[&Target<'_>]) -> Resul
         for Target { path, edit } in features {
             let replaced = || match edit.operation {
                 Operation::Write => hook.project.read_text(path).ok().flatten().unwrap_or_default(),
-                Operation::Update | Operation::Delete => edit.removed.clone(),
+                Operation::Update | Operation::Delete | Operation::Unseen => edit.removed.clone(),
             };
             // A line's place among the added lines is not its place in the file.
             found.extend(
@@ -211,7 +316,11 @@ fn explanation(
             "You have not been given this project's framework. Here it is:\n\n{}",
             hook.deliver_framework(conversation)
         ),
-        Gate::Decision => voice.pending(&facts.pending),
+        Gate::Protection | Gate::CodexPolicy => messages::breaches(&facts.breaches),
+        Gate::Decision => {
+            conversation.shown.extend(facts.pending.iter().map(|decision| decision.id.clone()));
+            voice.pending(&facts.pending)
+        }
         Gate::Stage => {
             let needs = voice.missing_stages(&facts.features, change, &facts.missing);
             let other = if change.is_none() { Pointers::read(&hook.store)?.change } else { None };

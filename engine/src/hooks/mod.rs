@@ -1,24 +1,27 @@
 //! Answers one event: gather the facts, ask the gates, keep the record.
 
 mod attribution;
+mod command;
 mod edit;
 mod prompt;
 mod session;
 mod start;
 mod stop;
+mod tampering;
 mod tool;
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use edit::Source;
 use semver::Version;
 use session::Hook;
 
-use crate::event::{Call, Event, EventKind, FileEdit, Operation, Reply, Verdict};
+use crate::Result;
+use crate::event::{Call, Event, EventKind, Reply, Verdict};
 use crate::project::Project;
+use crate::protection::Guarded;
 use crate::settings::Surroundings;
 use crate::verify::Runner;
-use crate::{Result, paths};
 
 /// What the engine is handed by the program around it.
 #[derive(Clone, Copy)]
@@ -35,6 +38,12 @@ pub struct Setup<'a> {
     pub framework: &'a dyn Fn(&str) -> String,
     /// The names of the hosts' own folders, which hold no feature work.
     pub host_folders: &'a [&'a str],
+    /// The hosts' files that hold a project's hooks, approvals and helpers.
+    pub guarded: &'a dyn Fn(&Project) -> Vec<Guarded>,
+    /// The most bytes of rules that the host passes on whole as context.
+    pub context_limit: usize,
+    /// Whether the host takes context before a call. If not, it comes after.
+    pub takes_context_before_call: bool,
     /// Runs checks and rule programs.
     pub runner: &'a dyn Runner,
 }
@@ -43,9 +52,12 @@ pub struct Setup<'a> {
 pub fn answer(project: &Project, event: Event, setup: Setup<'_>) -> Result<Verdict> {
     let Event { caller, kind } = event;
     let hook = Hook::new(project, &caller, setup);
-    if !hook.is_enabled() {
-        return if matches!(kind, EventKind::Stop { .. }) {
-            stop::disabled(&hook)
+    // Switching Paqad off takes effect at once only if the agent cannot have done it.
+    let is_users_prompt = matches!(&kind, EventKind::Prompt(text) if caller.subagent.is_none() && !text.contains(crate::verify::KEEP_WORKING));
+    if !hook.is_enabled() && (is_users_prompt || !hook.was_switched_off_unseen()) {
+        let is_stop = matches!(kind, EventKind::Stop { .. });
+        return if is_stop || is_users_prompt {
+            stop::disabled(&hook, is_stop)
         } else {
             Ok(Verdict::default())
         };
@@ -54,53 +66,31 @@ pub fn answer(project: &Project, event: Event, setup: Setup<'_>) -> Result<Verdi
         EventKind::Start(history) => start::start(&hook, history),
         EventKind::Prompt(_) if caller.subagent.is_some() => prompt::subagent_task(&hook),
         EventKind::Prompt(text) => prompt::prompt(&hook, &text),
-        EventKind::BeforeTool(Call::Edit(edits)) => edit_anywhere(&hook, edits).map(Verdict::from),
-        EventKind::BeforeTool(Call::Shell { command, folder }) => {
-            tool::shell(&hook, &command, &folder)
-        }
-        EventKind::BeforeTool(Call::Opaque) => tool::opaque(&hook),
-        EventKind::AfterWait => tool::after_wait(&hook),
-        EventKind::Stop { continued, message } => stop::stop(&hook, continued, &message),
+        EventKind::BeforeTool(call) => before_tool(&hook, call),
+        EventKind::Afterwards => tool::afterwards(&hook),
+        EventKind::UserAnswered => tool::user_answered(&hook),
+        EventKind::Stop { is_waiting: true, message, .. } => stop::pause(&hook, &message),
+        EventKind::Stop { continued, message, .. } => stop::stop(&hook, continued, &message),
         EventKind::SubagentStop(message) => stop::subagent_stop(&hook, &message),
     }
 }
 
-/// Each file meets the gates of the project that it really lies in. Other files meet none.
-fn edit_anywhere(hook: &Hook<'_>, edits: Vec<FileEdit>) -> Result<Reply> {
-    let mut by_root: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for mut edit in edits {
-        edit.path = target(&edit);
-        if let Some(root) = edit.path.parent().and_then(Project::root_above) {
-            by_root.entry(root.to_owned()).or_default().push(edit);
+fn before_tool(hook: &Hook<'_>, call: Call) -> Result<Verdict> {
+    let mut verdict = match call {
+        Call::Edit(edits) => edit::anywhere(hook, &edits, Source::Tool),
+        Call::Shell { command, folder, is_posix: true } => {
+            command::command(hook, &command, &folder)
         }
+        Call::Shell { command, folder, .. } => tool::opaque(hook, Some((&command, &folder))),
+        Call::Opaque => tool::opaque(hook, None),
+    }?;
+    if !hook.setup.takes_context_before_call && matches!(verdict.reply, Reply::Context(_)) {
+        let mut conversation = hook.conversation()?;
+        conversation
+            .reader(hook.caller)
+            .undelivered
+            .extend(std::mem::take(&mut verdict.reply).into_context());
+        conversation.save()?;
     }
-    let own = by_root.remove(&hook.project.root).unwrap_or_default();
-    let mut context = Vec::new();
-    for (root, edits) in by_root {
-        let project = Project::at(&root)?;
-        let other = Hook::new(&project, hook.caller, Setup { workdir: &root, ..hook.setup });
-        if !other.is_enabled() {
-            continue;
-        }
-        let from_there =
-            |text| format!("The paths below are in another project, {}.\n{text}", root.display());
-        match edit::edit(&other, &edits)? {
-            Reply::Silence => {}
-            Reply::Context(text) => context.push(from_there(text)),
-            Reply::Refuse(reason) => return Ok(Reply::Refuse(from_there(reason))),
-        }
-    }
-    Ok(match edit::edit(hook, &own)? {
-        Reply::Silence => Reply::context(&context),
-        Reply::Context(text) => Reply::context(&[vec![text], context].concat()),
-        Reply::Refuse(reason) => Reply::Refuse([vec![reason], context].concat().join("\n\n")),
-    })
-}
-
-/// The file that really changes. Deleting a link removes the link, not its target.
-fn target(edit: &FileEdit) -> PathBuf {
-    match (edit.operation, edit.path.parent(), edit.path.file_name()) {
-        (Operation::Delete, Some(folder), Some(name)) => paths::real(folder).join(name),
-        _ => paths::real(&edit.path),
-    }
+    Ok(verdict)
 }

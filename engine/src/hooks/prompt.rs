@@ -1,19 +1,31 @@
 //! A prompt opens a turn: its policy is fixed, and the tree is noted as it is.
 
-use super::{Hook, attribution};
+use super::{Hook, attribution, tool};
+use crate::directive::Directives;
 use crate::event::{Reply, Verdict};
 use crate::settings::{EntryMode, Key, Value};
 use crate::state::conversation::{Conversation, Opening, Turn};
 use crate::state::latest::Pointers;
 use crate::state::ledger::Entry;
 use crate::work::{Baseline, Tree};
-use crate::{Result, git, ticket};
+use crate::{Result, git, protection, ticket, verify};
 
 const NOT_STARTED: &str = "Paqad did not see this conversation start, and this project has agent_entry_mode=hard. \
                            Start a new conversation. If this happens again, run `paqad doctor`.";
 
+const MAY_CONFIGURE: &str = "Paqad: in this turn you may change its settings, checks, rules and hooks, as far as the user asks.";
+const QUICK: &str = "Paqad: this turn is in the quick lane. Write plan.md alone, with no spec or review. The checks still run.";
+const NO_QUICK_LANE: &str =
+    "Paqad: `paqad:quick` has no effect, because the team has not set quick_lane=true.";
+
 pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
     let mut conversation = hook.conversation()?;
+    // Some hosts hand a hook's own feedback back as a prompt.
+    if conversation.turn.as_ref().is_some_and(|turn| turn.blocked && !turn.ended)
+        && text.contains(verify::KEEP_WORKING)
+    {
+        return tool::catch_up(hook, &mut conversation);
+    }
     let has_framework = conversation.reader(hook.caller).framework;
     let hard = hook.settings.resolve(Key::AgentEntryMode).value == Value::Entry(EntryMode::Hard);
     if hard && !has_framework && !conversation.lost {
@@ -33,12 +45,25 @@ pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
     let tree = survey.finish(baseline.as_ref().map(|baseline| &baseline.tree))?;
     let mut earlier = baseline.take().unwrap_or_default();
     note_interruption(hook, &mut conversation, &mut earlier, &tree)?;
-    let next = baseline.insert(earlier.next(hook.project, &hook.store, tree));
+    let next = baseline.insert(earlier.next(
+        hook.project,
+        &hook.store,
+        tree,
+        protection::fingerprints(&hook.guarded()),
+    ));
     close_committed(hook, &mut conversation, next)?;
     baseline.save()?;
 
-    let pending = hook.pending(&turn.folders)?;
+    if conversation.turn.as_ref().is_some_and(|turn| !turn.ended) {
+        hook.show_pending(&mut conversation)?;
+    }
+    let asked = Directives::of(text);
+    turn.directives =
+        Directives { quick: asked.quick && hook.settings.is_on(Key::QuickLane), ..asked };
+    let directives = turn.directives;
     conversation.turn = Some(turn);
+    hook.hear_user(&mut conversation, text)?;
+    let pending = hook.show_pending(&mut conversation)?;
     conversation.watched.clear();
     conversation.lost = false;
 
@@ -49,6 +74,14 @@ pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
         context.push(hook.voice().open_change(&change.id));
         context.extend(hook.brief(&mut conversation, Some(&change.texts))?);
     }
+    for (name, is_given, effect) in
+        [("configure", directives.configure, MAY_CONFIGURE), ("quick", directives.quick, QUICK)]
+    {
+        if is_given {
+            hook.record(conversation.change.as_ref(), Entry::Directive { name: name.to_owned() })?;
+            context.push(effect.to_owned());
+        }
+    }
     let tickets = ticket::mentioned(text);
     for ticket in &tickets {
         hook.record(None, Entry::Ticket { reference: ticket.to_string() })?;
@@ -57,7 +90,10 @@ pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
     conversation.save()?;
 
     let notice = broken.map(|error| format!("Paqad is not checking this turn, because of {error}"));
-    Ok(Verdict { reply: Reply::context(&context), notice })
+    Ok(Verdict {
+        reply: Reply::context(&context),
+        notice: notice.or((asked != directives).then(|| NO_QUICK_LANE.to_owned())),
+    })
 }
 
 /// An interrupted turn had no Stop to work out what it left owed.

@@ -1,25 +1,28 @@
 //! What every event's handler needs: the conversation, its turn, its change, and deliveries.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::Setup;
 use crate::artifact::Artifact;
 use crate::change::{Change, ChangeId, Texts};
 use crate::classify::Classifier;
-use crate::decision::{Decision, Decisions, Status};
+use crate::decision::{Decision, Decisions};
 use crate::digest::Tag;
+use crate::directive::Directives;
 use crate::event::Caller;
 use crate::messages::{self, Voice};
 use crate::paths::RelPath;
 use crate::policy::Policy;
-use crate::project::Project;
+use crate::project::{self, Project};
+use crate::protection::{Extent, Guarded};
 use crate::rules::{self, Rule};
-use crate::settings::{Key, Mode, Settings};
+use crate::settings::{self, Key, Layer, Mode, Settings};
 use crate::state::conversation::{Conversation, Opening, Turn};
 use crate::state::latest::Pointers;
 use crate::state::ledger::{self, Entry};
-use crate::state::{Doc, Store, faults};
+use crate::state::{Doc, Store, faults, vouched};
 use crate::{Error, Result};
 
 /// How long a policy is kept when no prompt comes to renew it.
@@ -47,8 +50,51 @@ impl<'a> Hook<'a> {
         }
     }
 
+    /// Whether the project is onboarded and switched on, as its files now stand.
     pub(super) fn is_enabled(&self) -> bool {
-        self.settings.is_on(Key::PaqadEnable)
+        self.settings.is_on(Key::PaqadEnable) && self.project.root.join(project::MARKER).exists()
+    }
+
+    /// Whether Paqad is off only by a file that the agent could have changed in this turn.
+    pub(super) fn was_switched_off_unseen(&self) -> bool {
+        let by_user = match self
+            .settings
+            .top_layer(Key::PaqadEnable)
+            .filter(|_| !self.settings.is_on(Key::PaqadEnable))
+        {
+            Some(Layer::Environment) => true,
+            Some(Layer::Local) => vouched::is_users(
+                &self.setup.surroundings.home_store(),
+                &self.project.root.join(settings::LOCAL_FILE),
+            ),
+            _ => false,
+        };
+        !by_user
+            && Conversation::running_turn(&self.store, self.caller)
+                .is_some_and(|turn| turn.ran_unseen && !turn.directives.configure)
+    }
+
+    /// The protected files besides those that [`crate::protection::is_policy_file`] knows by name.
+    pub(super) fn guarded(&self) -> Vec<Guarded> {
+        let surroundings = self.setup.surroundings;
+        let own = [
+            (self.project.root.join(settings::LOCAL_FILE), Extent::Whole),
+            (surroundings.home_settings(), Extent::Whole),
+            (surroundings.paqad_home(), Extent::Managed),
+            (self.project.repository.git_dir.join("paqad"), Extent::Managed),
+        ];
+        own.into_iter()
+            .map(|(path, extent)| Guarded { path, extent })
+            .chain((self.setup.guarded)(self.project))
+            .collect()
+    }
+
+    /// A path as the agent and the user know it.
+    pub(super) fn name(&self, path: &Path) -> String {
+        self.project
+            .relative(path)
+            .filter(|path| !path.is_root())
+            .map_or_else(|| path.display().to_string(), |path| path.to_string())
     }
 
     pub(super) fn voice(&self) -> Voice<'_> {
@@ -56,7 +102,7 @@ impl<'a> Hook<'a> {
     }
 
     pub(super) fn classifier<'p>(&'p self, policy: &'p Policy) -> Classifier<'p> {
-        Classifier { exempt: &policy.exempt, host_folders: self.setup.host_folders }
+        policy.classifier(self.setup.host_folders)
     }
 
     pub(super) fn conversation(&self) -> Result<Doc<Conversation>> {
@@ -79,8 +125,45 @@ impl<'a> Hook<'a> {
         })
     }
 
-    pub(super) fn pending(&self, folders: &BTreeSet<RelPath>) -> Result<Vec<Decision>> {
-        Decisions::among(self.project, self.setup.workdir, folders.clone()).list(Status::Pending)
+    fn decisions(&self, conversation: &Conversation) -> Result<Decisions<'_>> {
+        let folders = conversation
+            .turn
+            .as_ref()
+            .map_or_else(|| self.share_folders(), |turn| Ok(turn.folders.clone()))?;
+        Ok(Decisions::among(self.project, self.setup.workdir, folders))
+    }
+
+    /// The pending decisions. It must be asked before a call is noted, which has not run yet.
+    pub(super) fn pending(&self, conversation: &mut Conversation) -> Result<Vec<Decision>> {
+        let pending = self.decisions(conversation)?.review(
+            conversation.turn.as_ref().is_some_and(|turn| turn.ran_unseen && !turn.ended),
+        )?;
+        for ids in [&mut conversation.shown, &mut conversation.answerable] {
+            ids.retain(|id| pending.iter().any(|decision| decision.id == *id));
+        }
+        Ok(pending)
+    }
+
+    /// The same, for the user or the agent to see.
+    pub(super) fn show_pending(&self, conversation: &mut Conversation) -> Result<Vec<Decision>> {
+        let pending = self.pending(conversation)?;
+        conversation.shown.extend(pending.iter().map(|decision| decision.id.clone()));
+        Ok(pending)
+    }
+
+    /// The user has spoken, so the agent may pass on their answer to what was shown here, or what they name.
+    pub(super) fn hear_user(&self, conversation: &mut Conversation, words: &str) -> Result<()> {
+        let named = self
+            .pending(conversation)?
+            .into_iter()
+            .map(|decision| decision.id)
+            .filter(|id| words.contains(id));
+        conversation.answerable.extend(named.chain(conversation.shown.iter().cloned()));
+        if conversation.answerable.is_empty() {
+            Ok(())
+        } else {
+            self.decisions(conversation)?.allow_resolving(&conversation.answerable)
+        }
     }
 
     /// Fixes a new turn's policy. If the project's cannot be read, the turn has none, and the
@@ -99,7 +182,9 @@ impl<'a> Hook<'a> {
             policy,
             ignore_file: self.setup.surroundings.default_ignore_file.clone(),
             folders: self.share_folders()?,
+            directives: Directives::default(),
             could_write: false,
+            ran_unseen: false,
             blocked: false,
             ended: false,
         };
@@ -118,13 +203,12 @@ impl<'a> Hook<'a> {
             Some(turn) if !expired(&turn) => turn,
             earlier => {
                 conversation.lost &= earlier.is_none();
-                let (could_write, blocked) = earlier
-                    .filter(|turn| !turn.ended)
-                    .map_or((false, false), |turn| (turn.could_write, turn.blocked));
-                Turn {
-                    could_write,
-                    blocked,
-                    ..self.open_turn(Opening::Unannounced(SystemTime::now()))?.0
+                let new = self.open_turn(Opening::Unannounced(SystemTime::now()))?.0;
+                match earlier.filter(|turn| !turn.ended) {
+                    Some(Turn { could_write, ran_unseen, blocked, .. }) => {
+                        Turn { could_write, ran_unseen, blocked, ..new }
+                    }
+                    None => new,
                 }
             }
         };
@@ -135,13 +219,6 @@ impl<'a> Hook<'a> {
     /// The turn's policy. One that could not be read at the prompt is empty.
     pub(super) fn policy(&self, turn: &Turn) -> Result<Policy> {
         turn.policy.map_or_else(|| Ok(Policy::default()), |tag| Policy::stored(&self.store, tag))
-    }
-
-    /// The turn, for a call that could write.
-    pub(super) fn writing_turn(&self, conversation: &mut Conversation) -> Result<Turn> {
-        let turn = self.turn(conversation)?;
-        (turn.could_write, turn.ended) = (true, false);
-        Ok(turn.clone())
     }
 
     pub(super) fn open_change(&self, id: ChangeId) -> Result<Change<'_>> {
@@ -223,13 +300,20 @@ impl<'a> Hook<'a> {
             return Ok(None);
         };
         let subject = Some(Tag::of(format!("{policy}{plan}")));
-        if std::mem::replace(&mut conversation.reader(self.caller).briefed_on, subject) == subject {
+        if conversation.reader(self.caller).briefed_on == subject {
             return Ok(None);
         }
         let named = rules::paths_named(plan, self.project, &self.workdir());
         let all = Policy::stored(&self.store, policy)?.rules;
-        let unread =
+        let mut unread =
             self.unread(conversation, all.iter().filter(|rule| rule.applies_to_plan(&named)));
+
+        // What the host would cut short waits for the next call. What never fits comes in a refusal.
+        let (mut room, wanted) = (self.setup.context_limit, unread.len());
+        unread.retain(|rule| room.checked_sub(rule.size).map(|left| room = left).is_some());
+        if unread.len() == wanted || unread.is_empty() {
+            conversation.reader(self.caller).briefed_on = subject;
+        }
         (!unread.is_empty()).then(|| self.deliver_rules(conversation, policy, &unread)).transpose()
     }
 }

@@ -13,10 +13,8 @@ pub(super) fn start(hook: &Hook<'_>, history: History) -> Result<Verdict> {
     let mut context = vec![hook.deliver_framework(&mut conversation)];
 
     // Otherwise the prompt comes next, and says this.
-    let in_mid_turn =
-        conversation.turn.as_ref().filter(|turn| history == History::Empty && !turn.ended);
-    if let Some(folders) = in_mid_turn.map(|turn| turn.folders.clone()) {
-        let pending = hook.pending(&folders)?;
+    if history == History::Empty && conversation.turn.as_ref().is_some_and(|turn| !turn.ended) {
+        let pending = hook.show_pending(&mut conversation)?;
         context.extend((!pending.is_empty()).then(|| hook.voice().pending(&pending)));
         if let Some(change) = hook.change(&mut conversation)? {
             context.push(hook.voice().open_change(&change.id));

@@ -1,6 +1,6 @@
 //! The end of a turn: verify the turn's work, block at most once, and give the receipt.
 
-use super::{Hook, attribution};
+use super::{Hook, attribution, tampering};
 use crate::artifact::Artifact;
 use crate::change::{ChangeId, Footprint, Standing};
 use crate::digest::{Digest, Tag};
@@ -32,10 +32,23 @@ fn record_markers(hook: &Hook<'_>, conversation: &Conversation, message: &str) -
     })
 }
 
-/// The turn ends all the same, or what the user does next would look like part of it.
-pub(super) fn disabled(hook: &Hook<'_>) -> Result<Verdict> {
-    hook.record(None, Entry::DisabledSession)?;
-    mark_ended(&mut hook.conversation()?)?;
+/// A turn ends all the same, or what the user does next would look like part of it.
+pub(super) fn disabled(hook: &Hook<'_>, is_stop: bool) -> Result<Verdict> {
+    if is_stop && hook.project.root.join(crate::project::MARKER).exists() {
+        hook.record(None, Entry::DisabledSession)?;
+    }
+    if Conversation::running_turn(&hook.store, hook.caller).is_some() {
+        mark_ended(&mut hook.conversation()?)?;
+    }
+    Ok(Verdict::default())
+}
+
+/// The turn is not over while a subagent still works.
+pub(super) fn pause(hook: &Hook<'_>, message: &str) -> Result<Verdict> {
+    let mut conversation = hook.conversation()?;
+    hook.show_pending(&mut conversation)?;
+    record_markers(hook, &conversation, message)?;
+    conversation.save()?;
     Ok(Verdict::default())
 }
 
@@ -51,12 +64,15 @@ pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Ve
     conversation.lost |= stored.was_lost();
     let tree = survey.finish(stored.as_ref().map(|baseline| &baseline.tree))?;
     let baseline = stored.get_or_insert_with(|| Baseline::at_head(&tree));
-    let Difference { mut work, by_user } = baseline.difference(
+    let difference = baseline.difference(
         hook.project,
         hook.caller,
         &tree,
         turn.could_write || conversation.lost,
     )?;
+    let tampered = tampering::changed(hook, &turn, &policy, baseline, &difference);
+    let pending = hook.show_pending(&mut conversation)?;
+    let Difference { mut work, by_user, .. } = difference;
     attribution::attribute(hook, &mut conversation, classifier, &work, &tree)?;
     record_markers(hook, &conversation, message)?;
 
@@ -76,7 +92,7 @@ pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Ve
     let change = change.map(|id| Standing::read(hook.project, id)).transpose()?;
     // The receipt bears the change's name, so it is about all of the change.
     work.extend(change.iter().flat_map(|change| change.footprint.features.clone()));
-    if work.is_empty() {
+    if work.is_empty() && tampered.is_empty() {
         end_turn(hook, &mut conversation, Some(&tree))?;
         let by_user: Vec<_> = by_user.iter().filter(|path| needs_checks(path)).collect();
         let notice = format!(
@@ -88,13 +104,19 @@ pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Ve
             notice: (!by_user.is_empty()).then_some(notice),
         });
     }
-    if let Some(decision) = hook.pending(&turn.folders)?.first() {
+    if let Some(decision) = pending.first() {
         mark_ended(&mut conversation)?;
         let notice = format!(
             "Paqad: waiting for your decision, so this work is not verified yet. {}",
             messages::question(decision)
         );
-        return Ok(Verdict { reply: Reply::Silence, notice: Some(notice) });
+        let also = (!tampered.is_empty()).then(|| {
+            format!("\nProtected files changed during this turn: {}.", text::some_of(&tampered))
+        });
+        return Ok(Verdict {
+            reply: Reply::Silence,
+            notice: Some(notice + &also.unwrap_or_default()),
+        });
     }
 
     // Checks take minutes, so no lock is held while they run.
@@ -110,12 +132,19 @@ pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Ve
         work: &work,
         tree: &tree,
         change: change.as_ref(),
+        is_quick: turn.directives.quick,
+        tampered: &tampered,
         // One that cannot be read is none: the checks run again, and their result replaces it.
         earlier: Verified::read(&hook.store).unwrap_or_default().proof,
         lost,
     };
     let verification = verify::verify(&subject, hook.setup.runner)?;
-    conclude(hook, &subject, verification, continued || lost || only_reviewed)
+    conclude(
+        hook,
+        &subject,
+        verification,
+        continued || lost || only_reviewed && tampered.is_empty(),
+    )
 }
 
 fn conclude(
@@ -130,7 +159,8 @@ fn conclude(
     let content: Vec<_> =
         subject.work.keys().map(|path| (path, after.content_now(hook.project, path))).collect();
     let content = Digest::of_json(&content)?;
-    let failure = (!failures.is_empty()).then(|| Tag::of(format!("{failures:?}{content}")));
+    let failure = (!failures.is_empty())
+        .then(|| Tag::of(format!("{failures:?}{:?}{content}", subject.tampered)));
     let repeated = conversation.blocked_on == failure
         || conversation.turn.as_ref().is_none_or(|turn| turn.blocked);
     let blocked = failure.is_some() && !must_end && !repeated;

@@ -12,13 +12,31 @@ use crate::state::conversation::Conversation;
 /// The most changes that are watched at once. Each costs every later call of the turn a look.
 const MAX_WATCHED: usize = 4;
 
+/// A call whose effects cannot be seen, with its command line if it has one.
+pub(super) fn opaque(hook: &Hook<'_>, command: Option<(&str, &Path)>) -> Result<Verdict> {
+    let mut conversation = hook.conversation()?;
+    hook.turn(&mut conversation)?;
+    hook.pending(&mut conversation)?;
+    unseen(hook, &mut conversation, command)
+}
+
+/// Notes that anything may be written from here on.
+///
 /// A command that spells out a change's folder may be about to write there. If the artifacts have
 /// changed by the next call, the change is this conversation's.
-pub(super) fn shell(hook: &Hook<'_>, command: &str, folder: &Path) -> Result<Verdict> {
-    let mut conversation = hook.conversation()?;
-    hook.writing_turn(&mut conversation)?;
-    let verdict = catch_up(hook, &mut conversation)?;
-    for id in ChangeId::mentioned(command, folder, hook.project).take(MAX_WATCHED) {
+pub(super) fn unseen(
+    hook: &Hook<'_>,
+    conversation: &mut Doc<Conversation>,
+    command: Option<(&str, &Path)>,
+) -> Result<Verdict> {
+    let turn = hook.turn(conversation)?;
+    (turn.could_write, turn.ran_unseen, turn.ended) = (true, true, false);
+    let verdict = catch_up(hook, conversation)?;
+    for id in command
+        .into_iter()
+        .flat_map(|(line, folder)| ChangeId::mentioned(line, folder, hook.project))
+        .take(MAX_WATCHED)
+    {
         conversation.watched.retain(|watch| watch.id != id);
         let mut change = hook.open_change(id)?;
         change.progress.save()?;
@@ -30,18 +48,25 @@ pub(super) fn shell(hook: &Hook<'_>, command: &str, folder: &Path) -> Result<Ver
     Ok(verdict)
 }
 
-pub(super) fn opaque(hook: &Hook<'_>) -> Result<Verdict> {
+/// After a call, or when the turn goes on without a word from the user. A helper may have written the
+/// plan meanwhile, and its parent gets the plan's rules before it edits.
+pub(super) fn afterwards(hook: &Hook<'_>) -> Result<Verdict> {
     let mut conversation = hook.conversation()?;
-    hook.writing_turn(&mut conversation)?;
+    let mut context = std::mem::take(&mut conversation.reader(hook.caller).undelivered);
+    context.extend(catch_up(hook, &mut conversation)?.reply.into_context());
+    Ok(Reply::context(&context).into())
+}
+
+/// The user has answered through the host's question tool.
+pub(super) fn user_answered(hook: &Hook<'_>) -> Result<Verdict> {
+    let mut conversation = hook.conversation()?;
+    hook.turn(&mut conversation)?;
+    hook.show_pending(&mut conversation)?;
+    hook.hear_user(&mut conversation, "")?;
     catch_up(hook, &mut conversation)
 }
 
-/// A helper may have written the plan. Its parent gets the plan's rules before it edits.
-pub(super) fn after_wait(hook: &Hook<'_>) -> Result<Verdict> {
-    catch_up(hook, &mut hook.conversation()?)
-}
-
-fn catch_up(hook: &Hook<'_>, conversation: &mut Doc<Conversation>) -> Result<Verdict> {
+pub(super) fn catch_up(hook: &Hook<'_>, conversation: &mut Doc<Conversation>) -> Result<Verdict> {
     let change = hook.change(conversation)?;
     let rules = hook.brief(conversation, change.as_ref().map(|change| &change.texts))?;
     conversation.save()?;

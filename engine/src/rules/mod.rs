@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::Tag;
 use crate::glob::{self, Glob};
-use crate::paths::RelPath;
+use crate::paths::{self, RelPath};
 use crate::project::Project;
-use crate::{Problem, Result};
+use crate::{Problem, Result, shell};
 
 /// Where a project's rules lie.
 pub const FOLDER: &str = "docs/instructions/rules";
@@ -26,6 +26,8 @@ const MAX_ENTRIES: usize = 5000;
 pub struct Rule {
     /// Changes whenever the file does.
     pub(crate) tag: Tag,
+    /// The bytes that it takes to deliver.
+    pub(crate) size: usize,
     /// Its file.
     pub path: RelPath,
     /// The paths that it is for. Empty means all feature work.
@@ -45,6 +47,27 @@ pub struct Rule {
 impl Rule {
     pub(crate) fn applies_to(&self, path: &RelPath) -> bool {
         self.triggers.is_empty() || glob::any(&self.triggers, path)
+    }
+
+    /// The project's files that its programs run, directly or through an interpreter.
+    pub(crate) fn scripts(&self, project: &Project) -> Vec<RelPath> {
+        let readings = self
+            .programs
+            .iter()
+            .filter_map(|line| shell::read(line, &project.root, &project.root).ok());
+        let script = |call: shell::Invocation| {
+            let is_interpreter = ["sh", "bash", "python", "ruby", "perl", "php", "pwsh"]
+                .contains(&call.name().trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
+            let word = call
+                .words
+                .iter()
+                .skip(usize::from(is_interpreter))
+                .find_map(|word| word.known().filter(|word| !word.starts_with('-')))?;
+            Some(paths::normalize(&call.folder?.join(word)))
+                .filter(|path| path.is_file())
+                .and_then(|path| project.relative(&path))
+        };
+        readings.flat_map(|reading| reading.invocations).filter_map(script).collect()
     }
 
     /// Whether the rule is general, or for a file that a plan names.

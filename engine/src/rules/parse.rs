@@ -9,6 +9,7 @@ use crate::{Problem, markdown, text};
 pub(super) fn rule(path: &RelPath, source: &str) -> Rule {
     let mut rule = Rule {
         tag: Tag::of(format!("{path}\0{source}")),
+        size: source.len() + path.as_str().len() + 8,
         path: path.clone(),
         triggers: Vec::new(),
         forbids: Vec::new(),

@@ -15,6 +15,7 @@ use strum::VariantArray;
 
 use crate::paths::RelPath;
 use crate::project::Project;
+use crate::state::Store;
 use crate::{Problem, Result, files, git, text};
 
 /// This developer's settings in a project.
@@ -27,10 +28,29 @@ pub const TEAM_FOLDER: &str = ".paqad/configs";
 pub struct Surroundings {
     /// The `PAQAD_` variables.
     pub variables: BTreeMap<String, String>,
-    /// The user's settings file.
-    pub home_settings: PathBuf,
+    /// The user's home folder.
+    pub home: PathBuf,
+    /// Codex's own folder.
+    pub codex_home: PathBuf,
     /// The ignore file that git reads when `core.excludesFile` is not set.
     pub default_ignore_file: PathBuf,
+}
+
+impl Surroundings {
+    /// Paqad's own folder in the home.
+    pub fn paqad_home(&self) -> PathBuf {
+        self.home.join(".paqad-ai")
+    }
+
+    /// The user's settings file.
+    pub fn home_settings(&self) -> PathBuf {
+        self.paqad_home().join("config")
+    }
+
+    /// The state that belongs to no project.
+    pub fn home_store(&self) -> Store {
+        Store::at(self.paqad_home().join("state"))
+    }
 }
 
 /// A value that a file or variable gives to a key.
@@ -57,13 +77,18 @@ pub struct Resolved<'a> {
 pub(crate) struct Modes {
     pub(crate) stages: Mode,
     pub(crate) rules: Mode,
+    pub(crate) codex: Mode,
 }
 
 impl Modes {
-    pub(crate) const OFF: Self = Self { stages: Mode::Off, rules: Mode::Off };
+    pub(crate) const OFF: Self = Self { stages: Mode::Off, rules: Mode::Off, codex: Mode::Off };
 
     pub(crate) fn stricter(self, other: Self) -> Self {
-        Self { stages: self.stages.max(other.stages), rules: self.rules.max(other.rules) }
+        Self {
+            stages: self.stages.max(other.stages),
+            rules: self.rules.max(other.rules),
+            codex: self.codex.max(other.codex),
+        }
     }
 }
 
@@ -80,7 +105,7 @@ impl Settings {
     /// Reads the home, the project if there is one, and the variables.
     pub fn load(project: Option<&Project>, surroundings: &Surroundings) -> Self {
         let mut settings = Self::default();
-        let home = &surroundings.home_settings;
+        let home = &surroundings.home_settings();
         settings.add_file(Layer::Home, &home.display(), files::read_text(home));
         if let Some(project) = project {
             match team_files(project) {
@@ -189,9 +214,18 @@ impl Settings {
         self.resolve(key).value == Value::Switch(true)
     }
 
+    /// The layer that has the last word on `key`.
+    pub(crate) fn top_layer(&self, key: Key) -> Option<Layer> {
+        self.assignments.iter().rfind(|set| set.key == key).map(|set| set.layer)
+    }
+
     pub(crate) fn modes(&self) -> Modes {
         let mode = |key| mode_of(&self.resolve(key).value).unwrap_or(Mode::Strict);
-        Modes { stages: mode(Key::StagesMode), rules: mode(Key::RuleCompliance) }
+        Modes {
+            stages: mode(Key::StagesMode),
+            rules: mode(Key::RuleCompliance),
+            codex: mode(Key::CodexPolicy),
+        }
     }
 
     /// The project's `minimum_version`, if `running` is older.

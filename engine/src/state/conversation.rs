@@ -10,6 +10,7 @@ use super::{Doc, Store};
 use crate::Result;
 use crate::change::{ChangeId, Watch};
 use crate::digest::Tag;
+use crate::directive::Directives;
 use crate::event::Caller;
 use crate::paths::RelPath;
 use crate::settings::Modes;
@@ -25,6 +26,9 @@ pub(crate) struct Conversation {
     pub(crate) turn: Option<Turn>,
     /// The failure, with its content, that last kept a turn going.
     pub(crate) blocked_on: Option<Tag>,
+    /// The pending decisions that it raised or was shown, and those that the user has spoken since.
+    pub(crate) shown: BTreeSet<String>,
+    pub(crate) answerable: BTreeSet<String>,
     /// State was lost since the last prompt, so nothing can fairly be refused until the next.
     pub(crate) lost: bool,
 }
@@ -36,6 +40,8 @@ pub(crate) struct Reader {
     pub(crate) rules: BTreeSet<Tag>,
     /// The plan and policy whose rules it has.
     pub(crate) briefed_on: Option<Tag>,
+    /// Context for a call, kept until after it on a host that takes none before.
+    pub(crate) undelivered: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -47,7 +53,11 @@ pub(crate) struct Turn {
     pub(crate) ignore_file: PathBuf,
     /// The folders whose `.paqad/` may hold decisions.
     pub(crate) folders: BTreeSet<RelPath>,
+    pub(crate) directives: Directives,
+    /// It has tried a call that could write.
     pub(crate) could_write: bool,
+    /// It has run something whose effects could not all be seen.
+    pub(crate) ran_unseen: bool,
     pub(crate) blocked: bool,
     pub(crate) ended: bool,
 }
@@ -62,9 +72,21 @@ pub(crate) enum Opening {
 }
 
 impl Conversation {
+    fn file_name(caller: &Caller) -> String {
+        format!("conversations/{}.json", caller.conversation())
+    }
+
+    /// Its turn, if one that the user's prompt opened is under way. Nothing is written.
+    pub(crate) fn running_turn(store: &Store, caller: &Caller) -> Option<Turn> {
+        store
+            .read::<Self>(&Self::file_name(caller))
+            .ok()??
+            .turn
+            .filter(|turn| turn.opening == Opening::Prompt && !turn.ended)
+    }
+
     pub(crate) fn open(store: &Store, caller: &Caller) -> Result<Doc<Self>> {
-        let mut doc: Doc<Self> =
-            store.open(&format!("conversations/{}.json", caller.conversation()))?;
+        let mut doc: Doc<Self> = store.open(&Self::file_name(caller))?;
         doc.lost |= doc.was_lost();
         Ok(doc)
     }

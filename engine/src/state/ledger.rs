@@ -54,6 +54,13 @@ pub(crate) enum Entry {
         blocked: bool,
         failures: Vec<String>,
     },
+    /// A Codex call that overrode the model settings, with the opt-out.
+    CodexOverride {
+        selector: String,
+    },
+    Directive {
+        name: String,
+    },
     ChangeClosed,
     ChangeReopened,
     DisabledSession,
@@ -79,6 +86,11 @@ pub(crate) fn record(
     store.append(FILE, [row])
 }
 
+/// Logs a Codex call that had the opt-out.
+pub fn record_override(store: &Store, caller: &Caller, selector: &str) -> Result<()> {
+    record(store, caller, None, Entry::CodexOverride { selector: selector.to_owned() })
+}
+
 /// Every row, oldest first, as a [`Row`] or as raw JSON. A damaged one is `None`.
 pub fn read<T: serde::de::DeserializeOwned>(store: &Store) -> Result<Vec<Option<T>>> {
     store.rows(FILE, 0)
@@ -93,7 +105,11 @@ impl fmt::Display for Row {
             }
             Entry::Marker { stage, edge } => write!(f, "marker: {stage} {edge}"),
             Entry::HelperEnd { .. } => f.write_str("helper ended"),
-            Entry::Refusal { gate } => write!(f, "edit refused by the {gate} gate"),
+            Entry::Refusal { gate } => write!(f, "refused by the {gate} gate"),
+            Entry::CodexOverride { selector } => {
+                write!(f, "CODEX_FLAG_OVERRIDE=1 let `{selector}` through")
+            }
+            Entry::Directive { name } => write!(f, "the user said paqad:{name}"),
             Entry::Ticket { reference } => write!(f, "ticket {reference}"),
             Entry::Verification { outcome, failures, .. } if failures.is_empty() => {
                 write!(f, "{outcome}")

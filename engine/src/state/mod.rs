@@ -8,6 +8,7 @@ pub mod ledger;
 pub mod seen;
 mod store;
 pub(crate) mod table;
+pub mod vouched;
 
 pub(crate) use store::Doc;
 pub use store::Store;

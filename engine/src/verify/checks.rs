@@ -31,7 +31,7 @@ pub(super) fn run(subject: &Subject<'_>, clock: &Clock<'_>) -> Result<(Vec<Item>
         .map(|proof| proof.passed.clone())
         .unwrap_or_default();
     let applies = |check: &&Check| {
-        check.paths.is_empty() || subject.work.keys().any(|path| glob::any(&check.paths, path))
+        subject.work.keys().any(|path| check.paths.is_empty() || glob::any(&check.paths, path))
     };
     let mut items = Vec::new();
     for check in subject.policy.checks.iter().filter(applies) {
@@ -57,14 +57,14 @@ pub(super) fn run(subject: &Subject<'_>, clock: &Clock<'_>) -> Result<(Vec<Item>
             }
         });
     }
-    if items.is_empty() {
+    if items.is_empty() && !subject.work.is_empty() {
         items.push(Item::new(
             "checks",
             Grade::Inconclusive,
             format!("no check covers this work; add one to {}", project_file::PATH),
         ));
     }
-    let is_complete = items.iter().all(|item| item.grade == Grade::Pass);
+    let is_complete = !items.is_empty() && items.iter().all(|item| item.grade == Grade::Pass);
     Ok((items, Proof { content, passed, is_complete }))
 }
 

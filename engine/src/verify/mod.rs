@@ -7,6 +7,7 @@ mod scan;
 mod stages;
 
 pub(crate) use checks::Proof;
+pub(crate) use receipt::KEEP_WORKING;
 pub use receipt::{Grade, Item, Outcome, Receipt};
 pub use runner::{Ending, Job, Ran, Runner, TIME_LIMIT};
 pub(crate) use scan::rules as rule_items;
@@ -33,6 +34,10 @@ pub(crate) struct Subject<'a> {
     pub(crate) work: &'a Work,
     pub(crate) tree: &'a Tree,
     pub(crate) change: Option<&'a Standing>,
+    /// Only the plan is asked for.
+    pub(crate) is_quick: bool,
+    /// Protected files that the agent may have changed.
+    pub(crate) tampered: &'a [String],
     /// Passes that may be reused.
     pub(crate) earlier: Option<Proof>,
     /// State or policy was lost, so this cannot be a pass.
@@ -55,7 +60,16 @@ pub(crate) struct Verification {
 
 pub(crate) fn verify(subject: &Subject<'_>, runner: &dyn Runner) -> Result<Verification> {
     let clock = runner::Clock::start(runner);
-    let mut items = stages::items(subject);
+    let mut items = Vec::new();
+    if !subject.tampered.is_empty() {
+        // The agent did not name these files, so it is not told to put them back.
+        let detail = format!(
+            "{} changed during this turn; tell the user what changed, and why",
+            crate::text::some_of(subject.tampered)
+        );
+        items.push(Item::new("protected files", Grade::Fail, detail));
+    }
+    items.extend(stages::items(subject));
     items.extend(scan::conflicts(subject));
     let (check_items, mut proof) = checks::run(subject, &clock)?;
     items.extend(check_items);

@@ -12,6 +12,9 @@ use crate::text;
 /// The most that the agent is told when its turn is kept going.
 const INSTRUCTIONS_LIMIT: usize = 4000;
 
+/// How that message starts.
+pub(crate) const KEEP_WORKING: &str = "Paqad: this work is not finished.";
+
 /// How one thing stands, from best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
 #[serde(rename_all = "snake_case")]
@@ -131,7 +134,7 @@ impl Receipt {
             ""
         };
         let mut message = format!(
-            "Paqad: this work is not finished. Fix the following, then end your turn.{review} \
+            "{KEEP_WORKING} Fix the following, then end your turn.{review} \
              If something cannot be fixed, or is not your doing, tell the user.\n{failures}"
         );
         let outputs: Vec<_> = self.failed().filter(|item| !item.output.is_empty()).collect();

@@ -1,7 +1,5 @@
 //! The stages that the agent's own files record, and what the review concluded.
 
-use strum::VariantArray;
-
 use super::{Grade, Item, Subject};
 use crate::artifact::{Artifact, ReviewVerdict};
 use crate::change::Standing;
@@ -12,7 +10,7 @@ pub(super) fn items(subject: &Subject<'_>) -> Vec<Item> {
         return Vec::new();
     }
     let id = subject.change.map(|change| &change.id);
-    let mut missing: Vec<_> = Artifact::VARIANTS
+    let mut missing: Vec<_> = Artifact::required(subject.is_quick)
         .iter()
         .filter(|&&artifact| subject.change.and_then(|change| change.counted(artifact)).is_none())
         .map(|&artifact| {
@@ -22,7 +20,7 @@ pub(super) fn items(subject: &Subject<'_>) -> Vec<Item> {
             (artifact.stage(), format!("missing: {}{note}", subject.voice.artifact(id, artifact)))
         })
         .collect();
-    if !subject.change.is_some_and(Standing::docs_are_synced) {
+    if !subject.is_quick && !subject.change.is_some_and(Standing::docs_are_synced) {
         let remedy = "missing: update the docs that this work affects, or add a line `Docs:` to review.md that says why none need it";
         missing.push((Stage::DocumentationSync, remedy.to_owned()));
     }
@@ -32,7 +30,11 @@ pub(super) fn items(subject: &Subject<'_>) -> Vec<Item> {
         items.push(Item::new(
             "stages",
             Grade::Pass,
-            "planned, specified, reviewed, docs considered",
+            if subject.is_quick {
+                "planned, in the quick lane"
+            } else {
+                "planned, specified, reviewed, docs considered"
+            },
         ));
     } else if let Some(grade) = Grade::under(subject.modes.stages) {
         items.extend(

@@ -14,6 +14,7 @@ use crate::event::Caller;
 use crate::git::Commit;
 use crate::paths::RelPath;
 use crate::project::Project;
+use crate::protection::Fingerprints;
 use crate::state::{Doc, Store, journal};
 
 /// What some work did to one file.
@@ -70,6 +71,8 @@ pub(crate) struct Baseline {
     /// Owed files that were not committed when the user was told that they fail. A user who then
     /// commits one has accepted it.
     pub(crate) reported: BTreeSet<RelPath>,
+    /// The protected files that git may not show.
+    pub(crate) guarded: Fingerprints,
     /// Where the reflog and the journal of edits ended.
     reflog: u64,
     journal: u64,
@@ -82,6 +85,8 @@ pub(crate) struct Difference {
     pub(crate) work: Work,
     /// What changed while the conversation could not have written.
     pub(crate) by_user: Vec<RelPath>,
+    /// What other conversations have edited.
+    pub(crate) by_others: BTreeSet<RelPath>,
 }
 
 impl Baseline {
@@ -91,12 +96,19 @@ impl Baseline {
     }
 
     /// The baseline of the turn after this one.
-    pub(crate) fn next(mut self, project: &Project, store: &Store, tree: Tree) -> Self {
+    pub(crate) fn next(
+        mut self,
+        project: &Project,
+        store: &Store,
+        tree: Tree,
+        guarded: Fingerprints,
+    ) -> Self {
         self.owed.retain(|path, _| tree.is_dirty(path) || !self.reported.contains(path));
         Self {
             tree,
             owed: self.owed,
             reported: BTreeSet::new(),
+            guarded,
             reflog: commits::reflog_end(project),
             journal: journal::end(store),
         }
@@ -121,7 +133,7 @@ impl Baseline {
         let undone = named.by_me.iter().filter(|path| self.tree.is_dirty(path));
         let candidates: BTreeSet<_> = now.dirty().chain(&committed).chain(undone).collect();
 
-        let Difference { mut work, mut by_user } = Difference::default();
+        let (mut work, mut by_user) = (Work::new(), Vec::new());
         for path in candidates {
             let (dirty_before, content) = (self.tree.content(path), now.content_now(project, path));
             let theirs = named.by_others.contains(path) && !named.by_me.contains(path);
@@ -146,6 +158,6 @@ impl Baseline {
                 });
             !is_as_before
         });
-        Ok(Difference { work, by_user })
+        Ok(Difference { work, by_user, by_others: named.by_others })
     }
 }

@@ -8,11 +8,11 @@ use paqad_engine::files;
 use paqad_engine::project::Project;
 use serde_json::{Value, json};
 
-use super::wiring::{Placed, Wanted};
-use crate::{HookEvent, Machine};
+use crate::wiring::{Placed, Wanted};
+use crate::{HookEvent, Machine, Provider};
 
 /// `$CODEX_HOME/config.toml`. An administrator's layers are not read.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Config(Value);
 
 /// Whether Codex will run one handler.
@@ -28,11 +28,33 @@ pub(crate) enum Approval {
 impl Config {
     /// Reads it. A missing file is an empty one.
     pub fn load(machine: &Machine) -> anyhow::Result<Self> {
-        let path = machine.codex_home.join("config.toml");
-        let text = files::read_text(&path)?.unwrap_or_default();
-        let table: toml::Table =
-            text.parse().with_context(|| format!("{} is not valid TOML", path.display()))?;
-        Ok(Self(serde_json::to_value(table)?))
+        let path = Self::path(machine);
+        Self::parse(&files::read_text(&path)?.unwrap_or_default())
+            .with_context(|| format!("{} is not valid TOML", path.display()))
+    }
+
+    pub(crate) fn path(machine: &Machine) -> PathBuf {
+        machine.surroundings.codex_home.join("config.toml")
+    }
+
+    pub(crate) fn parse(text: &str) -> anyhow::Result<Self> {
+        Ok(Self(serde_json::to_value(text.parse::<toml::Table>()?)?))
+    }
+
+    pub(crate) fn model(&self) -> Option<String> {
+        self.0["model"].as_str().map(str::to_owned)
+    }
+
+    /// All in it that decides whether this project's hooks run.
+    pub(crate) fn bearing_on(&self, project: &Project) -> String {
+        let hook_file = Provider::CodexCli.hook_file(project).display().to_string();
+        let approvals: Vec<_> = self.0["hooks"]["state"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| key.starts_with(&hook_file))
+            .collect();
+        json!([self.hooks_are_off(), self.trusts(project), approvals]).to_string()
     }
 
     /// Whether the user has turned Codex's sandbox off for good.

@@ -1,53 +1,27 @@
 //! What Paqad writes for the Codex CLI, and what it reads of Codex's own settings.
 
 pub mod config;
-pub(crate) mod wiring;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use paqad_engine::git;
 use paqad_engine::project::Project;
 use paqad_engine::stage::Stage;
 use serde::Serialize;
-use strum::VariantArray;
-use wiring::Wiring;
+use serde_json::Value;
 
 use crate::Machine;
-use crate::managed::{Content, File, Markers, Reach};
+use crate::managed::{Content, File, Reach};
 use crate::stack::Stack;
 use crate::templates::{self, fill, template};
 
-const HOOKS: &str = ".codex/hooks.json";
-
-/// In a linked work tree Codex reads the main checkout's file, and ignores the work tree's own.
-pub(crate) fn hook_file(project: &Project) -> PathBuf {
-    let mut file = project.repository.main_checkout();
-    file.extend(project.prefix().join(HOOKS).as_str().split('/'));
-    file
-}
-
-/// The hooks for this project, and whom their file is for.
-pub(crate) fn wiring(project: &Project, machine: &Machine) -> anyhow::Result<(Wiring, Reach)> {
-    let tracked = !git::run(&project.root, &["ls-files", "--", HOOKS])?.is_empty();
-    Ok(if tracked {
-        (Wiring::for_any_machine(), Reach::Shared)
-    } else {
-        (Wiring::for_machine(machine), Reach::Local)
-    })
-}
-
-pub(crate) fn project_files(
-    project: &Project,
-    machine: &Machine,
-    stacks: &[Stack],
-) -> anyhow::Result<Vec<File>> {
+/// The files in `.codex/` besides the hook file and its ignore file.
+pub(crate) fn project_files(project: &Project, stacks: &[Stack]) -> anyhow::Result<Vec<File>> {
     let file = |name: &str, reach, content| File {
         path: project.root.join(".codex").join(name),
         reach,
         content,
     };
-    let (wiring, reach) = wiring(project, machine)?;
     let names = [
         ".gitignore",
         "cache.json",
@@ -62,13 +36,6 @@ pub(crate) fn project_files(
         .collect();
     let stack_names: Vec<_> = stacks.iter().map(Stack::to_string).collect();
     Ok(vec![
-        // It also gives every work tree a `.codex/`, without which Codex loads no hooks there.
-        file(
-            ".gitignore",
-            Reach::Shared,
-            Content::Block(Markers::IGNORE, template!("codex/gitignore")),
-        ),
-        File { path: hook_file(project), reach, content: Content::CodexHooks(wiring) },
         file(
             "settings.hooks.json",
             Reach::Local,
@@ -121,30 +88,47 @@ fn suggestions(stacks: &[Stack]) -> BTreeMap<&'static str, Suggestion> {
     stacks.iter().rev().map(suggest).collect()
 }
 
-/// The six stage helpers. Codex drops one that has any other key, so the stamp is in a comment.
-pub(crate) fn helpers(machine: &Machine) -> anyhow::Result<Vec<File>> {
+pub(crate) fn helper_path(machine: &Machine, stage: Stage) -> PathBuf {
+    machine.surroundings.codex_home.join("agents").join(format!("{}.toml", stage.helper()))
+}
+
+/// Codex drops a helper that has any other key, so the stamp is in a comment.
+pub(crate) fn helper(machine: &Machine, stage: Stage) -> anyhow::Result<File> {
     #[derive(Serialize)]
     struct Agent<'a> {
         name: &'a str,
         description: &'a str,
         developer_instructions: &'a str,
     }
-    let program = machine.program_for_shell();
-    let file = |&stage: &Stage| {
-        let helper = templates::helper(stage, &program);
-        let fields = toml::to_string(&Agent {
-            name: &helper.name,
-            description: helper.description,
-            developer_instructions: &helper.instructions,
-        })?;
-        Ok(File {
-            path: machine.codex_home.join("agents").join(format!("{}.toml", helper.name)),
-            reach: Reach::Home,
-            content: Content::Generated(fill(
-                template!("helpers/codex.toml"),
-                &[("fields", &fields)],
-            )),
-        })
-    };
-    Stage::VARIANTS.iter().map(file).collect()
+    let helper = templates::helper(stage, &machine.program_for_shell());
+    let fields = toml::to_string(&Agent {
+        name: &helper.name,
+        description: helper.description,
+        developer_instructions: &helper.instructions,
+    })?;
+    Ok(File {
+        path: helper_path(machine, stage),
+        reach: Reach::Home,
+        content: Content::Generated(fill(template!("helpers/codex.toml"), &[("fields", &fields)])),
+    })
+}
+
+/// Why Codex would drop this whole file, though it is JSON.
+pub(crate) fn why_dropped(text: &str, file: &Value) -> Option<String> {
+    if text.starts_with('\u{feff}') {
+        return Some("it starts with a byte-order mark (BOM); `paqad join` removes it".to_owned());
+    }
+    if let Some(key) =
+        file.as_object()?.keys().find(|key| !["description", "hooks"].contains(&key.as_str()))
+    {
+        return Some(format!("it has the top-level key `{key}`; remove that"));
+    }
+    let groups = file["hooks"].as_object()?.values().filter_map(Value::as_array).flatten();
+    let mut timeouts = groups
+        .filter_map(|group| group["hooks"].as_array())
+        .flatten()
+        .map(|handler| &handler["timeout"]);
+    timeouts
+        .find(|timeout| !timeout.is_null() && !timeout.is_u64())
+        .map(|timeout| format!("the timeout {timeout} is not a whole number of seconds"))
 }

@@ -1,6 +1,6 @@
 //! Named checks of a project's setup, each with a remedy.
 
-mod codex;
+mod hosts;
 mod program;
 mod project;
 mod state;
@@ -30,7 +30,7 @@ pub enum Status {
 #[derive(Debug, Serialize)]
 pub struct Check {
     /// What was looked at.
-    pub name: &'static str,
+    pub name: String,
     /// How it came out.
     pub status: Status,
     /// What was found and, unless it passed, what to do.
@@ -40,9 +40,9 @@ pub struct Check {
 /// A status and its detail. A check that cannot be carried out has failed.
 type Finding = anyhow::Result<(Status, String)>;
 
-fn check(name: &'static str, finding: Finding) -> Check {
+fn check(name: impl Into<String>, finding: Finding) -> Check {
     let (status, detail) = finding.unwrap_or_else(|error| (Status::Fail, format!("{error:#}")));
-    Check { name, status, detail }
+    Check { name: name.into(), status, detail }
 }
 
 /// What is being examined.
@@ -87,10 +87,10 @@ pub fn examine(project: Option<&Project>, machine: &Machine) -> Vec<Check> {
     let providers = ProjectFile::load(project)
         .map_or(vec![Provider::CodexCli], |file| managed::providers(&file));
     for provider in providers {
-        checks.extend(match provider {
-            Provider::CodexCli => codex::checks(&patient),
-        });
+        checks.extend(hosts::checks(&patient, provider));
     }
+    checks.push(check("Codex model policy", project::pinned_model(&patient)));
+    checks.push(check("Skills that call Codex", Ok(project::skills(&patient))));
     checks.push(check("State", state::health(&project.store())));
     checks.push(check("Hook faults", Ok(state::faults(&[project.store(), machine.store()]))));
     checks

@@ -9,6 +9,7 @@ use super::Status::{self, Fail, Pass, Warn};
 use super::{Finding, Patient};
 use crate::Provider;
 use crate::managed::{self, Action, Occasion};
+use crate::model_policy::{self, Audit};
 
 pub(super) fn project_file(Patient { project, settings, .. }: &Patient<'_>) -> Finding {
     let file = ProjectFile::load(project)?;
@@ -122,4 +123,16 @@ pub(super) fn managed_files(Patient { project, machine, .. }: &Patient<'_>) -> F
         ),
         _ => (Pass, "all current".to_owned()),
     })
+}
+
+pub(super) fn pinned_model(Patient { project, machine, .. }: &Patient<'_>) -> Finding {
+    let audit = model_policy::audit(&project.root, machine)?;
+    Ok((if matches!(audit, Audit::Drift { .. }) { Fail } else { Pass }, audit.to_string()))
+}
+
+pub(super) fn skills(Patient { project, machine, .. }: &Patient<'_>) -> (Status, String) {
+    match &model_policy::skill_problems(&project.root, machine)[..] {
+        [] => (Pass, "none has a forbidden option or a path that does not work".to_owned()),
+        problems => (Warn, join(problems, "\n")),
+    }
 }

@@ -34,16 +34,16 @@ fn profiles(machine: &Machine) -> Vec<Profile> {
     let xdg = directories::BaseDirs::new()
         .filter(|_| cfg!(not(target_os = "macos")))
         .map(|folders| folders.config_dir().to_owned());
-    let config = xdg.unwrap_or_else(|| machine.home.join(".config"));
+    let config = xdg.unwrap_or_else(|| machine.home().join(".config"));
     vec![
-        posix(machine.home.join(".profile"), true),
+        posix(machine.home().join(".profile"), true),
         // A login bash reads only the first of these three that exists, so neither is ever made.
-        posix(machine.home.join(".bash_profile"), false),
-        posix(machine.home.join(".bash_login"), false),
-        posix(machine.home.join(".bashrc"), uses("bash")),
+        posix(machine.home().join(".bash_profile"), false),
+        posix(machine.home().join(".bash_login"), false),
+        posix(machine.home().join(".bashrc"), uses("bash")),
         // `ZDOTDIR` is usually set in this very file, and then zsh reads no other `.zshenv`.
-        posix(machine.home.join(".zshenv"), false),
-        posix(zsh_folder.as_ref().unwrap_or(&machine.home).join(".zshenv"), uses("zsh")),
+        posix(machine.home().join(".zshenv"), false),
+        posix(zsh_folder.as_deref().unwrap_or(machine.home()).join(".zshenv"), uses("zsh")),
         Profile {
             path: config.join("fish/conf.d/paqad.fish"),
             lines: template!("shell/path.fish"),

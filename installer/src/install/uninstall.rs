@@ -34,7 +34,7 @@ pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
 
     let current = home.join("current");
     let mut kept = Vec::new();
-    for file in managed::home_files(machine)?
+    for file in managed::home_files(machine, true)?
         .into_iter()
         .filter(|file| !(current.is_symlink() && file.path.starts_with(&current)))
     {
@@ -50,9 +50,7 @@ pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
     if npm_link.is_symlink() && !current.exists() {
         fs_err::rename(npm_link, current)?;
     }
-    kept.extend(
-        Some(machine.surroundings.home_settings.clone()).filter(|settings| settings.exists()),
-    );
+    kept.extend(Some(machine.surroundings.home_settings()).filter(|settings| settings.exists()));
 
     program::sweep(&stable);
     let mut ours: Vec<_> = release::shared_files().map(|name| home.join(name)).collect();
@@ -79,7 +77,7 @@ pub(super) fn remove_with_empty_folders(path: &Path, machine: &Machine) -> anyho
     let folders = path
         .ancestors()
         .skip(1)
-        .take_while(|folder| folder.starts_with(&machine.home) && *folder != machine.home);
+        .take_while(|folder| folder.starts_with(machine.home()) && *folder != machine.home());
     _ = folders.into_iter().try_for_each(std::fs::remove_dir);
     Ok(())
 }

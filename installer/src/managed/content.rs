@@ -7,8 +7,8 @@ use paqad_engine::project_file::Check;
 
 use super::{Markers, stamp};
 use crate::Provider;
-use crate::codex::wiring::Wiring;
 use crate::templates::{fill, template};
+use crate::wiring::Wiring;
 
 #[derive(Debug)]
 pub(crate) enum Content {
@@ -19,7 +19,7 @@ pub(crate) enum Content {
     /// These lines between markers, in a file that is otherwise the user's.
     Block(Markers, &'static str),
     /// Paqad's handlers, among any others.
-    CodexHooks(Wiring),
+    Hooks(Wiring),
     /// The team's, apart from adding providers. The checks are for a new file.
     ProjectFile { providers: Vec<Provider>, checks: Vec<Check> },
 }
@@ -47,9 +47,7 @@ impl Content {
             (Self::Block(markers, lines), current) => {
                 markers.place(lines, current.unwrap_or_default())?
             }
-            (Self::CodexHooks(wiring), current) => {
-                wiring.merge_into(current.unwrap_or_default())?
-            }
+            (Self::Hooks(wiring), current) => wiring.merge_into(current.unwrap_or_default())?,
             (Self::ProjectFile { providers, checks }, None) => new_project_file(providers, checks)?,
             (Self::ProjectFile { providers, .. }, Some(current)) => {
                 with_providers(current, providers)?

@@ -13,12 +13,16 @@ pub(crate) use block::Markers;
 pub(crate) use content::Content;
 use paqad_engine::project::{self, Project};
 use paqad_engine::project_file::{self, ProjectFile};
-use paqad_engine::{files, rules};
+use paqad_engine::stage::Stage;
+use paqad_engine::{files, paths, rules};
 pub use plan::{Action, Plan, Step};
+use strum::VariantArray;
 
+use crate::provider::Traits;
 use crate::stack::{self, Stack};
 use crate::templates::{self, fill, template};
-use crate::{Machine, Provider, codex};
+use crate::wiring::Wiring;
+use crate::{Machine, Provider, claude, codex};
 
 pub(crate) const TEAM_SETTINGS: &str = ".paqad/configs/.config.policy";
 /// The largest file that Paqad edits.
@@ -64,7 +68,7 @@ impl Occasion<'_> {
             Self::Onboard(_) | Self::Update => true,
             Self::Join | Self::Install => file.reach != Reach::Shared,
             Self::SilentUpdate => {
-                file.reach != Reach::Shared && !matches!(file.content, Content::CodexHooks(_))
+                file.reach != Reach::Shared && !matches!(file.content, Content::Hooks(_))
             }
         }
     }
@@ -78,28 +82,40 @@ pub fn plan(
 ) -> anyhow::Result<Plan> {
     let mut plan = Plan::default();
     program::plan(machine, occasion, &mut plan)?;
-    let mut files = home_files(machine)?;
-    if let Some(project) = project {
-        files.extend(project_files(project, machine, occasion)?);
-    }
-    for file in files.into_iter().filter(|file| occasion.covers(file)) {
+    let (chosen, in_project) = project
+        .map(|project| project_files(project, machine, occasion))
+        .transpose()?
+        .unwrap_or_default();
+    let uses_claude = chosen.contains(&Provider::ClaudeCode)
+        || Stage::VARIANTS.iter().any(|&stage| claude::helper_path(machine, stage).exists());
+    for file in home_files(machine, uses_claude)?
+        .into_iter()
+        .chain(in_project)
+        .filter(|file| occasion.covers(file))
+    {
         plan.add_file(&file, project)?;
     }
     Ok(plan)
 }
 
-pub(crate) fn home_files(machine: &Machine) -> anyhow::Result<Vec<File>> {
+pub(crate) fn home_files(machine: &Machine, uses_claude: bool) -> anyhow::Result<Vec<File>> {
     let program = machine.program_for_shell();
-    let framework = templates::framework(&program, ".paqad/changes");
-    let bootstrap = File {
+    let framework = templates::framework(&program, ".paqad/changes", false);
+    let mut files = vec![File {
         path: machine.paqad_home().join("current").join("AGENT-BOOTSTRAP.md"),
         reach: Reach::Home,
         content: Content::Generated(fill(
             template!("bootstrap.md"),
             &[("framework", &framework), ("paqad", &program)],
         )),
-    };
-    Ok([bootstrap].into_iter().chain(codex::helpers(machine)?).collect())
+    }];
+    for &stage in Stage::VARIANTS {
+        files.push(codex::helper(machine, stage)?);
+    }
+    files.extend(
+        Stage::VARIANTS.iter().filter(|_| uses_claude).map(|&stage| claude::helper(machine, stage)),
+    );
+    Ok(files)
 }
 
 /// A warning if git ignores files that teammates need, as a pattern such as `.*` makes it do.
@@ -126,11 +142,12 @@ pub fn providers(file: &ProjectFile) -> Vec<Provider> {
     file.providers.iter().filter_map(|name| Provider::named(name).ok()).collect()
 }
 
+/// The project's providers, and its files.
 fn project_files(
     project: &Project,
     machine: &Machine,
     occasion: Occasion<'_>,
-) -> anyhow::Result<Vec<File>> {
+) -> anyhow::Result<(Vec<Provider>, Vec<File>)> {
     let shared =
         |path: &str, content| File { path: project.root.join(path), reach: Reach::Shared, content };
     let stacks = Stack::detect(project);
@@ -153,14 +170,29 @@ fn project_files(
         ".paqad/.gitignore",
         Content::Block(Markers::IGNORE, template!("project/gitignore")),
     )];
+    let entry_of = |provider: Provider| paths::real(&project.root.join(provider.traits().entry.0));
     for &provider in &chosen {
+        let Traits { entry: (entry_file, block), hooks: (folder, _), ignored, .. } =
+            provider.traits();
+        // Where entry files are links to one, that gets the fullest block, once.
+        let sharing = chosen.iter().filter(|&&other| entry_of(other) == entry_of(provider));
+        if sharing.max_by_key(|other| other.traits().entry.1.len()) == Some(&provider) {
+            files.push(shared(entry_file, Content::Block(Markers::ENTRY, block)));
+        }
+        // It also gives every work tree a `.codex/`, without which Codex loads no hooks there.
         files.push(shared(
-            provider.entry_file(),
-            Content::Block(Markers::ENTRY, template!("entry.md")),
+            &format!("{folder}/.gitignore"),
+            Content::Block(Markers::IGNORE, ignored),
         ));
-        files.extend(match provider {
-            Provider::CodexCli => codex::project_files(project, machine, &stacks)?,
+        let (wiring, reach) = Wiring::new(provider, project, machine)?;
+        files.push(File {
+            path: provider.hook_file(project),
+            reach,
+            content: Content::Hooks(wiring),
         });
+        if provider == Provider::CodexCli {
+            files.extend(codex::project_files(project, &stacks)?);
+        }
     }
     // These are the team's from then on, so one that they delete does not come back.
     if first_time {
@@ -180,12 +212,15 @@ fn project_files(
     }
     // These two come last, so that a run that is cut short still counts as the first.
     let checks = if first_time { stack::checks(project, &stacks) } else { Vec::new() };
-    files.push(shared(project_file::PATH, Content::ProjectFile { providers: chosen, checks }));
+    files.push(shared(
+        project_file::PATH,
+        Content::ProjectFile { providers: chosen.clone(), checks },
+    ));
     files.push(shared(
         project::MARKER,
         Content::Seed(template!("project/framework-path.txt").to_owned()),
     ));
-    Ok(files)
+    Ok((chosen, files))
 }
 
 /// A file's text with every byte kept, so that it can be written back.

@@ -257,7 +257,7 @@ impl<'a> Updater<'a> {
         if matches!(offer, None | Some(Offer::Newer(_))) {
             let mut brew = Command::new(keg.brew());
             brew.args(["upgrade", &keg.formula()])
-                .current_dir(&self.machine.home)
+                .current_dir(self.machine.home())
                 .env("HOMEBREW_NO_INSTALLED_DEPENDENTS_CHECK", "1");
             group::output_of(brew, BREW_TIME)?;
         }
@@ -276,7 +276,7 @@ impl<'a> Updater<'a> {
         };
         // A project that is broken or gone is for `doctor`, and must not hold up the home.
         if self.project.is_none_or(|project| refresh(&project.root).is_err()) {
-            refresh(self.machine.home.ancestors().last().unwrap_or(&self.machine.home))?;
+            refresh(self.machine.home().ancestors().last().unwrap_or(self.machine.home()))?;
         }
         checkpoint("refreshed");
         History::update(self.machine, |history| {

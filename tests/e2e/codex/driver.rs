@@ -1,13 +1,13 @@
 //! Runs the real Codex CLI: with a scratch home, a dummy key, and no network but loopback.
 
-use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use super::model::{Model, Step, Transcript};
+use super::model::{self, Step};
+use crate::support::model::{Transcript, host_program};
 use crate::support::{Outcome, World};
 
 /// The sandbox would let commands write all of `/tmp`, where the scratch project and home lie.
@@ -52,14 +52,7 @@ pub struct Turn {
 impl Codex {
     /// Trusts the project and approves its hooks, through the calls that `/hooks` makes.
     pub fn approved(world: &World) -> Self {
-        let routes = fs::read_to_string("/proc/self/net/route").unwrap();
-        assert!(
-            routes.lines().count() <= 1,
-            "run this through tests/isolated.sh, where there is only loopback"
-        );
-        let program = std::env::var_os("CODEX_BIN")
-            .expect("CODEX_BIN must name the Codex CLI; see .ci/run")
-            .into();
+        let program = host_program("CODEX_BIN");
         world.write(world.home.join(".codex/config.toml"), CONFIG);
         let codex = Self { world: world.with("DUMMY_KEY", "dummy"), program };
         let upsert = |key, value| {
@@ -137,11 +130,11 @@ impl Codex {
 
     /// `arguments` end with the prompt. No sandbox is named, so Codex uses its default.
     pub fn exec(&self, arguments: &[&str], steps: Vec<Step>) -> Turn {
-        let model = Model::start(steps);
-        let address = format!("model_providers.scripted.base_url=\"{}\"", model.url());
+        let model = model::start(steps);
+        let address = format!("model_providers.scripted.base_url=\"{}/v1\"", model.url());
         let outcome =
             Outcome::of(self.command().args(["exec", "-c", &address]).args(arguments), b"");
-        let mut subagents = model.finish();
+        let mut subagents = model.finish().transcripts();
         let terminal = outcome.stderr.clone();
         outcome.ok();
         assert!(subagents.iter().all(|transcript| transcript.unplayed == 0), "{terminal}");

@@ -1,11 +1,10 @@
 //! A scripted model behind the Responses API, on loopback.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::Arc;
-use std::thread::JoinHandle;
 
 use serde_json::{Value, json};
-use tiny_http::{Header, Response, Server};
+
+use crate::support::model::{Model, Transcript};
 
 /// What the model does at one request. When its steps run out, it ends the turn.
 #[derive(Debug, Clone)]
@@ -18,24 +17,6 @@ pub enum Step {
     Say(&'static str),
 }
 
-/// What came back to one agent.
-#[derive(Debug, Default)]
-pub struct Transcript {
-    /// The messages before its first step.
-    pub opening: String,
-    /// For each step played: the tool's output, and the messages that followed.
-    pub replies: Vec<String>,
-    /// The tools that it was offered, as JSON.
-    pub tools: String,
-    pub unplayed: usize,
-}
-
-impl Transcript {
-    pub fn all(&self) -> String {
-        format!("{}\n{}", self.opening, self.replies.join("\n"))
-    }
-}
-
 #[derive(Default)]
 struct Script {
     steps: VecDeque<Step>,
@@ -44,71 +25,54 @@ struct Script {
     is_waiting: bool,
 }
 
-pub struct Model {
-    server: Arc<Server>,
-    thread: JoinHandle<Vec<Transcript>>,
+/// The main agent's script, then those of its subagents.
+#[derive(Default)]
+pub struct Scripts {
+    all: Vec<Script>,
+    by_thread: HashMap<String, usize>,
+    requests: usize,
 }
 
-impl Model {
-    pub fn start(steps: Vec<Step>) -> Self {
-        let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
-        let listener = Arc::clone(&server);
-        Self { server, thread: std::thread::spawn(move || serve(&listener, steps)) }
-    }
-
-    pub fn url(&self) -> String {
-        format!("http://{}/v1", self.server.server_addr())
-    }
-
-    /// The main agent's transcript, then those of its subagents.
-    pub fn finish(self) -> Vec<Transcript> {
-        self.server.unblock();
-        self.thread.join().unwrap()
-    }
+pub fn start(steps: Vec<Step>) -> Model<Scripts> {
+    Model::start(
+        Scripts {
+            all: vec![Script { steps: steps.into(), ..Script::default() }],
+            ..Scripts::default()
+        },
+        Scripts::answer,
+    )
 }
 
-fn serve(server: &Server, steps: Vec<Step>) -> Vec<Transcript> {
-    let mut scripts = vec![Script { steps: steps.into(), ..Script::default() }];
-    let mut by_thread = HashMap::new();
-    for (number, mut request) in server.incoming_requests().enumerate() {
-        let Some(metadata) =
-            request.headers().iter().find(|header| header.field.equiv("x-codex-turn-metadata"))
-        else {
-            request.respond(Response::empty(404)).unwrap();
-            continue;
-        };
+impl Scripts {
+    fn answer(&mut self, request: &tiny_http::Request, body: &Value) -> Option<Vec<Value>> {
+        let metadata =
+            request.headers().iter().find(|header| header.field.equiv("x-codex-turn-metadata"))?;
         let metadata: Value = serde_json::from_str(metadata.value.as_str()).unwrap();
-        let body: Value = serde_json::from_reader(request.as_reader()).unwrap();
         // A thread that is new belongs to the script that was made last.
         let index =
-            *by_thread.entry(metadata["thread_id"].to_string()).or_insert(scripts.len() - 1);
-        scripts[index].take_in(&body);
-        let id = format!("{}_{number}", server.server_addr().to_ip().unwrap().port());
-        let (mut item, delegated) = scripts[index].next(&body, &id);
-        scripts.extend(delegated.map(|steps| Script { steps: steps.into(), ..Script::default() }));
+            *self.by_thread.entry(metadata["thread_id"].to_string()).or_insert(self.all.len() - 1);
+        self.all[index].take_in(body);
+        self.requests += 1;
+        let id = format!("{}_{}", request.remote_addr()?.port(), self.requests);
+        let (mut item, delegated) = self.all[index].next(body, &id);
+        self.all.extend(delegated.map(|steps| Script { steps: steps.into(), ..Script::default() }));
         if item["type"] != "message" {
             item["call_id"] = format!("call_{id}").into();
         }
         let usage = json!({ "input_tokens": 0, "output_tokens": 0, "total_tokens": 0 });
-        let events = [
+        Some(vec![
             json!({ "type": "response.created", "response": { "id": id } }),
             json!({ "type": "response.output_item.done", "item": item }),
             json!({ "type": "response.completed", "response": { "id": id, "usage": usage } }),
-        ];
-        let stream = events
-            .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()))
-            .concat();
-        request
-            .respond(
-                Response::from_string(stream)
-                    .with_header("Content-Type: text/event-stream".parse::<Header>().unwrap()),
-            )
-            .unwrap();
+        ])
     }
-    scripts
-        .into_iter()
-        .map(|script| Transcript { unplayed: script.steps.len(), ..script.transcript })
-        .collect()
+
+    pub fn transcripts(self) -> Vec<Transcript> {
+        self.all
+            .into_iter()
+            .map(|script| Transcript { unplayed: script.steps.len(), ..script.transcript })
+            .collect()
+    }
 }
 
 /// The tools on offer, each with its namespace. Newer models are given them among the input.
@@ -134,12 +98,8 @@ impl Script {
             request["input"].as_array().unwrap().iter().filter(|item| item["role"] != "assistant")
         {
             let content = item.get("output").unwrap_or(&item["content"]);
-            let parts =
-                content.as_array().into_iter().flatten().filter_map(|part| part["text"].as_str());
             if self.seen.insert(item.to_string()) {
-                let log =
-                    self.transcript.replies.last_mut().unwrap_or(&mut self.transcript.opening);
-                log.extend(content.as_str().into_iter().chain(parts).flat_map(|text| [text, "\n"]));
+                self.transcript.add(content);
             }
         }
     }

@@ -137,7 +137,7 @@ fn an_msi_install_refuses_updates_silently_upgrades_and_goes() {
     let first = windows.publish(CURRENT);
     windows.run(&["msiexec", "/i", &first, "/qn"]);
     has(&windows.search_path(), &["REG_EXPAND_SZ", ORIGINAL_PATH, r"C:\users\dev\.paqad-ai\bin"]);
-    has(&windows.helper(), &["You are the planning stage", PROGRAM]);
+    has(&windows.helper(), &["You are the planning stage", &PROGRAM.replace('\\', "/")]);
     has(&windows.run(&[r"C:\users\dev\.paqad-ai\bin\paqad-ai.exe", "--version"]), &[CURRENT]);
     let edit = json!({ "session_id": "a", "tool_name": "apply_patch", "tool_input": { "command": patch(&[(r"src\a.rs", "x")]) } });
     has(

@@ -28,6 +28,7 @@ pub struct Agent {
     pub world: World,
     identity: Value,
     program: PathBuf,
+    host: &'static str,
 }
 
 /// A hook's reply.
@@ -46,7 +47,8 @@ impl Answer {
     pub fn refused(&self) -> &str {
         assert!(
             self.0["hookSpecificOutput"]["permissionDecision"] == "deny"
-                || self.0["decision"] == "block",
+                || self.0["decision"] == "block"
+                || self.0["decision"] == "deny",
             "not refused: {self:?}"
         );
         self.reason().unwrap()
@@ -80,6 +82,7 @@ impl Agent {
             world: world.clone(),
             identity: json!({ "session_id": session, "cwd": world.root }),
             program: PAQAD.into(),
+            host: "codex-cli",
         }
     }
 
@@ -103,6 +106,11 @@ impl Agent {
         Self { program, ..self }
     }
 
+    /// The same agent, in another host.
+    pub fn on(self, host: &'static str) -> Self {
+        Self { host, ..self }
+    }
+
     pub fn subagent(&self, name: &str) -> Self {
         let mut agent = self.clone();
         agent.identity["agent_id"] = format!("id of {name}").into();
@@ -119,7 +127,7 @@ impl Agent {
 
     pub fn hook(&self, event: &str, fields: Value) -> Answer {
         let outcome = Outcome::of(
-            self.world.command(&self.program).args(["hook", event, "codex-cli"]),
+            self.world.command(&self.program).args(["hook", event, self.host]),
             self.payload(fields).as_bytes(),
         );
         let reply = outcome.ok();
@@ -150,11 +158,19 @@ impl Agent {
         answer
     }
 
-    /// Asks, and runs the command.
+    /// Asks, and runs the command unless it is refused.
     pub fn shell(&self, command: &str) -> Answer {
         let answer = self.tool("Bash", command);
-        Outcome::of(self.world.command("sh").args(["-c", command]), b"").ok();
+        if answer.reason().is_none() {
+            Outcome::of(self.world.command("sh").args(["-c", command]), b"").ok();
+        }
         answer
+    }
+
+    /// Runs a command from a script, where Paqad cannot see it.
+    pub fn script(&self, command: &str) {
+        self.world.write(self.world.base.join("script.sh"), command);
+        self.shell(&format!("sh '{}/script.sh'", self.world.base.display())).allowed();
     }
 
     /// Edits the app, and then reviews it.

@@ -1,6 +1,7 @@
 //! A scratch machine, and an agent that calls hooks as Codex does.
 
 mod agent;
+pub mod model;
 mod world;
 
 pub use agent::{Agent, Answer, PLAN, REVIEW, SPEC, patch};

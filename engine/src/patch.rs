@@ -1,13 +1,12 @@
-//! Reads the text of an `apply_patch` call.
+//! Reads the text given to `apply_patch`, which is both a tool and a command.
 //!
 //! Codex rejects a malformed patch before any hook runs, so this need not judge one. It must name
 //! exactly the files that Codex will touch in every patch that Codex accepts.
 
 use std::path::Path;
 
-use anyhow::{Context, ensure};
-use paqad_engine::event::{FileEdit, Operation};
-use paqad_engine::paths;
+use crate::event::{FileEdit, Operation, Replacement};
+use crate::paths;
 
 const HEADERS: [(&str, Operation); 3] = [
     ("*** Add File: ", Operation::Write),
@@ -15,22 +14,16 @@ const HEADERS: [(&str, Operation); 3] = [
     ("*** Delete File: ", Operation::Delete),
 ];
 
-/// The patch's edits, with their paths taken from `folder`.
-pub fn read(patch: &str, folder: &Path) -> anyhow::Result<Vec<FileEdit>> {
+/// The patch's edits, with their paths taken from `folder`. `None` if it is no patch.
+pub fn read(patch: &str, folder: &Path) -> Option<Vec<FileEdit>> {
     // Codex removes `..` as text, before any link is followed.
-    let edit = |path, operation| FileEdit {
-        path: paths::normalize(&folder.join(path)),
-        operation,
-        added: String::new(),
-        removed: String::new(),
-    };
-    let mut lines = patch.lines().skip_while(|line| line.trim() != "*** Begin Patch");
-    lines.next().context("the patch has no `*** Begin Patch`")?;
-
+    let edit = |path, operation| FileEdit::new(paths::normalize(&folder.join(path)), operation);
     let mut edits: Vec<FileEdit> = Vec::new();
-    for line in lines {
+    for line in patch.lines().skip_while(|line| line.trim() != "*** Begin Patch") {
         // Within an update, a line that starts with a space is context, whatever follows.
-        let in_update = edits.last().is_some_and(|edit| edit.operation == Operation::Update);
+        let in_update = edits
+            .last()
+            .is_some_and(|edit| matches!(edit.operation, Operation::Update | Operation::Unseen));
         let marker = if in_update { line.trim_end() } else { line.trim() };
         if let Some((path, operation)) = HEADERS
             .iter()
@@ -40,16 +33,32 @@ pub fn read(patch: &str, folder: &Path) -> anyhow::Result<Vec<FileEdit>> {
         } else if let Some(current) = edits.last_mut() {
             if let Some(destination) = marker.strip_prefix("*** Move to: ").filter(|_| in_update) {
                 current.operation = Operation::Delete;
-                edits.push(edit(destination, Operation::Update));
-            } else if let Some(text) = line.strip_prefix('+') {
-                current.added.extend([text, "\n"]);
-            } else if let Some(text) = line.strip_prefix('-') {
-                current.removed.extend([text, "\n"]);
+                edits.push(edit(destination, Operation::Unseen));
+            } else {
+                take_line(current, line);
             }
         }
     }
-    ensure!(!edits.is_empty(), "the patch names no file");
-    Ok(edits)
+    (!edits.is_empty()).then_some(edits)
+}
+
+fn take_line(edit: &mut FileEdit, line: &str) {
+    let (sign, text) = line.split_at_checked(1).unwrap_or((" ", ""));
+    match sign {
+        "+" => edit.added.extend([text, "\n"]),
+        "-" => edit.removed.extend([text, "\n"]),
+        _ => {}
+    }
+    if edit.operation != Operation::Update {
+        return;
+    }
+    if sign == "@" || edit.replacements.is_empty() {
+        edit.replacements.push(Replacement::default());
+    }
+    if let Some(Replacement { old, new, .. }) = edit.replacements.last_mut() {
+        old.extend([text, "\n"].into_iter().filter(|_| matches!(sign, " " | "-")));
+        new.extend([text, "\n"].into_iter().filter(|_| matches!(sign, " " | "+")));
+    }
 }
 
 #[cfg(test)]
@@ -69,8 +78,7 @@ mod tests {
     #[test]
     fn names_the_same_files_as_codex() {
         let cases: Vec<Case> =
-            serde_json::from_str(include_str!("../../../tests/fixtures/codex-patches.json"))
-                .unwrap();
+            serde_json::from_str(include_str!("../../tests/fixtures/codex-patches.json")).unwrap();
         let folder = Path::new("/home/dev/project");
         let accepted: Vec<_> = cases.iter().filter(|case| case.accepted).collect();
         assert_eq!(accepted.len(), 34);
@@ -85,7 +93,7 @@ mod tests {
             }
             let letter = |operation| match operation {
                 Operation::Write => "A ",
-                Operation::Update => "M ",
+                Operation::Update | Operation::Unseen => "M ",
                 Operation::Delete => "D ",
             };
             let found = read(&case.patch, folder)
@@ -99,12 +107,11 @@ mod tests {
     #[test]
     fn context_that_looks_like_a_header_is_context() {
         let patch = "*** Begin Patch\r\n*** Update File: a\r\n@@\r\n *** Delete File: b\r\n-old\r\n+new\r\n*** End Patch";
-        let expected = FileEdit {
-            path: "/p/a".into(),
-            operation: Operation::Update,
-            added: "new\n".into(),
-            removed: "old\n".into(),
-        };
-        assert_eq!(read(patch, Path::new("/p")).unwrap(), [expected]);
+        let [edit] = &read(patch, Path::new("/p")).unwrap()[..] else { panic!("not one edit") };
+        assert_eq!((edit.added.as_str(), edit.removed.as_str()), ("new\n", "old\n"));
+        assert_eq!(
+            edit.applied_to("old\n  *** Delete File: b\r\nold\nend").unwrap(),
+            "old\n*** Delete File: b\nnew\nend\n"
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! Paqad's handlers in `.codex/hooks.json`.
+//! Paqad's handlers in a host's hook file. All three hosts give that file the same shape.
 //!
 //! Codex files an approval under a handler's position and a hash of its definition. So a handler is
 //! only ever appended or corrected where it stands, and its command holds no version.
@@ -8,11 +8,13 @@ use std::collections::BTreeMap;
 use anyhow::{Context, anyhow, ensure};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use paqad_engine::git;
+use paqad_engine::project::Project;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::machine::{posix_word, powershell_program};
-use crate::templates::template;
+use crate::managed::Reach;
 use crate::{HookEvent, Machine, Provider};
 
 /// The events without which nothing is enforced.
@@ -22,14 +24,19 @@ pub(crate) const MAIN_EVENTS: [HookEvent; 4] =
 /// How the handlers start Paqad.
 #[derive(Debug)]
 pub(crate) struct Wiring {
-    posix: String,
-    windows: String,
+    provider: Provider,
+    /// For the `command`, and for Codex's `commandWindows`.
+    program: String,
+    windows: Option<String>,
 }
 
-/// One handler of the template, which leaves out the commands.
+/// One handler of the provider's template, whose `command` names only the event.
 #[derive(Debug)]
 pub(crate) struct Wanted {
+    provider: Provider,
     pub(crate) event: HookEvent,
+    /// The host's name for the event.
+    key: String,
     pub(crate) matcher: Option<String>,
     options: serde_json::Map<String, Value>,
 }
@@ -42,44 +49,72 @@ pub(crate) struct Placed<'a> {
     pub(crate) handler: &'a Value,
 }
 
-pub(crate) fn wanted() -> anyhow::Result<Vec<Wanted>> {
+pub(crate) fn wanted(provider: Provider) -> anyhow::Result<Vec<Wanted>> {
     #[derive(Deserialize)]
     struct Template {
-        hooks: BTreeMap<HookEvent, Vec<Group>>,
+        hooks: BTreeMap<String, Vec<Group>>,
     }
     #[derive(Deserialize)]
     struct Group {
         matcher: Option<String>,
         hooks: [serde_json::Map<String, Value>; 1],
     }
-    let template: Template = serde_json::from_str(template!("codex/hooks.json"))?;
-    let of_event = |(event, groups): (HookEvent, Vec<Group>)| {
-        groups.into_iter().map(move |Group { matcher, hooks: [options] }| Wanted {
-            event,
-            matcher,
-            options,
-        })
-    };
-    Ok(template.hooks.into_iter().flat_map(of_event).collect())
+    let mut all = Vec::new();
+    for (key, groups) in serde_json::from_str::<Template>(provider.traits().wiring)?.hooks {
+        for Group { matcher, hooks: [mut options] } in groups {
+            let event = options
+                .remove("command")
+                .unwrap_or_default()
+                .as_str()
+                .unwrap_or_default()
+                .parse()?;
+            all.push(Wanted { provider, event, key: key.clone(), matcher, options });
+        }
+    }
+    all.sort_by_key(|wanted| wanted.event);
+    Ok(all)
 }
 
-/// Parses a hook file as strictly as Codex does, but for a byte-order mark.
-pub(crate) fn parse(text: &str) -> anyhow::Result<Value> {
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| anyhow!("{error}. Codex reads only strict JSON, without comments or trailing commas; correct it and try again"))
+/// Parses a settings file as strictly as its host does, but for a byte-order mark.
+pub(crate) fn parse(provider: Provider, text: &str) -> anyhow::Result<Value> {
+    let text = text.trim_start_matches('\u{feff}');
+    let strict = serde_json::from_str(text);
+    let remedy = "correct it and try again";
+    if provider == Provider::GeminiCli && strict.is_err() {
+        let options = ParseOptions {
+            allow_trailing_commas: false,
+            allow_missing_commas: false,
+            allow_loose_object_property_names: false,
+            allow_single_quoted_strings: false,
+            ..ParseOptions::default()
+        };
+        return jsonc_parser::parse_to_serde_value(text, &options)
+            .map_err(|error| anyhow!("{error}; {remedy}"));
+    }
+    strict.map_err(|error| {
+        anyhow!(
+            "{error}. {} reads only strict JSON, without comments or trailing commas; {remedy}",
+            provider.traits().title
+        )
+    })
 }
 
 impl Wanted {
     fn arguments(&self) -> String {
-        format!("hook {} {}", self.event, Provider::CodexCli)
+        // Gemini, and other tools that read Claude's settings, take a missing program for a refusal.
+        format!(
+            "hook {} {}{}",
+            self.event,
+            self.provider,
+            if self.provider == Provider::CodexCli { "" } else { "; exit 0" }
+        )
     }
 
     /// The event, with the matcher if there is one.
     pub(crate) fn label(&self) -> String {
-        self.matcher.as_ref().map_or_else(
-            || self.event.wire_name(),
-            |matcher| format!("{} {matcher}", self.event.wire_name()),
-        )
+        self.matcher
+            .as_ref()
+            .map_or_else(|| self.key.clone(), |matcher| format!("{} {matcher}", self.key))
     }
 
     /// Finds this handler, from whichever path it starts Paqad.
@@ -98,7 +133,7 @@ impl Wanted {
                 matches!(name.trim_end_matches(".exe"), "paqad" | "paqad-ai")
             })
         };
-        let groups = file["hooks"][self.event.wire_name()].as_array()?.iter().enumerate();
+        let groups = file["hooks"][&self.key].as_array()?.iter().enumerate();
         groups.filter(|(_, entry)| entry["matcher"].as_str() == self.matcher.as_deref()).find_map(
             |(group, entry)| {
                 let (index, handler) = entry["hooks"]
@@ -113,22 +148,39 @@ impl Wanted {
 }
 
 impl Wiring {
-    pub(crate) fn for_machine(machine: &Machine) -> Self {
+    /// The wiring for this project, and whom its file is for. One that the team has committed gets no
+    /// path of this machine.
+    pub(crate) fn new(
+        provider: Provider,
+        project: &Project,
+        machine: &Machine,
+    ) -> anyhow::Result<(Self, Reach)> {
+        let (folder, name) = provider.traits().hooks;
+        let is_tracked =
+            !git::run(&project.root, &["ls-files", "--", &format!("{folder}/{name}")])?.is_empty();
         let path = machine.program().to_string_lossy().into_owned();
-        Self { posix: posix_word(&path), windows: powershell_program(&path) }
+        // Bash and PowerShell both read this, and on Windows either may be the one.
+        let from_home = "~/.paqad-ai/bin/paqad";
+        let has_own_windows_command = provider == Provider::CodexCli;
+        let program =
+            if is_tracked || cfg!(windows) { from_home.to_owned() } else { posix_word(&path) };
+        let windows = has_own_windows_command
+            .then(|| if is_tracked { from_home.to_owned() } else { powershell_program(&path) });
+        Ok((
+            Self { provider, program, windows },
+            if is_tracked { Reach::Shared } else { Reach::Local },
+        ))
     }
 
-    /// For a hook file that the team has committed.
-    pub(crate) fn for_any_machine() -> Self {
-        Self {
-            posix: r#""$HOME/.paqad-ai/bin/paqad""#.to_owned(),
-            windows: r#"& "$HOME/.paqad-ai/bin/paqad""#.to_owned(),
-        }
-    }
-
-    fn commands(&self, wanted: &Wanted) -> [(&'static str, String); 2] {
-        [("command", &self.posix), ("commandWindows", &self.windows)]
-            .map(|(key, program)| (key, format!("{program} {}", wanted.arguments())))
+    fn commands(&self, wanted: &Wanted) -> Vec<(&'static str, String)> {
+        let programs =
+            [("command", Some(&self.program)), ("commandWindows", self.windows.as_ref())];
+        programs
+            .into_iter()
+            .filter_map(|(key, program)| {
+                Some((key, format!("{} {}", program?, wanted.arguments())))
+            })
+            .collect()
     }
 
     /// Whether the handler starts Paqad as this wiring would.
@@ -136,22 +188,22 @@ impl Wiring {
         self.commands(wanted).iter().all(|(key, command)| placed.handler[key] == *command)
     }
 
-    /// `text` with every handler in it. A byte-order mark, for which Codex drops the file, goes.
+    /// `text` with every handler in it. A byte-order mark, for which hosts drop the file, goes.
     pub(crate) fn merge_into(&self, text: &str) -> anyhow::Result<String> {
         let text = Some(text.trim_start_matches('\u{feff}'))
             .filter(|text| !text.trim().is_empty())
             .unwrap_or("{}\n");
-        let file = parse(text)?;
+        let file = parse(self.provider, text)?;
         let root = CstRootNode::parse(text, &ParseOptions::default())?;
         let hooks = root
             .object_value()
             .and_then(|top| top.object_value_or_create("hooks"))
             .context("it must be an object whose `hooks` is an object")?;
-        let all = wanted()?;
+        let all = wanted(self.provider)?;
         for wanted in &all {
-            let event = wanted.event.wire_name();
+            let event = &wanted.key;
             let groups = hooks
-                .array_value_or_create(&event)
+                .array_value_or_create(event)
                 .with_context(|| format!("`hooks.{event}` must be a list"))?;
             match wanted.find_in(&file) {
                 Some(placed) if self.agrees_with(wanted, &placed) => {}
@@ -168,7 +220,7 @@ impl Wiring {
             }
         }
         let merged = root.to_string();
-        let file = parse(&merged)?;
+        let file = parse(self.provider, &merged)?;
         ensure!(all.iter().all(|wanted| wanted.find_in(&file).is_some()), TWICE);
         Ok(merged)
     }
@@ -203,37 +255,24 @@ impl Wiring {
 
 const TWICE: &str = "it has the same key twice in one object; merge the two";
 
-/// Why Codex would drop this whole file, though it is JSON.
-pub(crate) fn why_dropped(text: &str, file: &Value) -> Option<String> {
-    if text.starts_with('\u{feff}') {
-        return Some("it starts with a byte-order mark (BOM); `paqad join` removes it".to_owned());
-    }
-    if let Some(key) =
-        file.as_object()?.keys().find(|key| !["description", "hooks"].contains(&key.as_str()))
-    {
-        return Some(format!("it has the top-level key `{key}`; remove that"));
-    }
-    let groups = file["hooks"].as_object()?.values().filter_map(Value::as_array).flatten();
-    let mut timeouts = groups
-        .filter_map(|group| group["hooks"].as_array())
-        .flatten()
-        .map(|handler| &handler["timeout"]);
-    timeouts
-        .find(|timeout| !timeout.is_null() && !timeout.is_u64())
-        .map(|timeout| format!("the timeout {timeout} is not a whole number of seconds"))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn stop_may_take_longer_than_the_checks() {
-        let stop =
-            wanted().unwrap().into_iter().find(|wanted| wanted.event == HookEvent::Stop).unwrap();
-        assert!(
-            stop.options["timeout"].as_u64().unwrap()
-                >= paqad_engine::verify::TIME_LIMIT.as_secs() + 60
-        );
+        for (provider, units_in_a_second) in
+            [(Provider::CodexCli, 1), (Provider::ClaudeCode, 1), (Provider::GeminiCli, 1000)]
+        {
+            let stop = wanted(provider)
+                .unwrap()
+                .into_iter()
+                .find(|wanted| wanted.event == HookEvent::Stop)
+                .unwrap();
+            assert!(
+                stop.options["timeout"].as_u64().unwrap() / units_in_a_second
+                    >= paqad_engine::verify::TIME_LIMIT.as_secs() + 60
+            );
+        }
     }
 }

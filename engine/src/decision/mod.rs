@@ -1,12 +1,16 @@
 //! Decisions: questions that pause the work until a person has answered.
 
-use std::collections::BTreeSet;
+mod docket;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use docket::{Docket, Entry, OnDisk};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
+use crate::digest::Tag;
 use crate::paths::RelPath;
 use crate::project::Project;
 use crate::state::latest::Pointers;
@@ -76,6 +80,18 @@ pub struct Decision {
 }
 
 impl Decision {
+    /// A file that is not a valid decision still pauses the work, and can be answered with `--other`.
+    fn parse(id: &str, text: &str, status: Status) -> Self {
+        let invalid = |error| Self {
+            title: format!("Its file is not a valid decision: {error}"),
+            context: Some(text.to_owned()),
+            ..Self::default()
+        };
+        let mut decision = serde_json::from_str(text).unwrap_or_else(invalid);
+        decision.rest.remove("status");
+        Self { id: id.to_owned(), status, ..decision }
+    }
+
     /// The options on one line.
     pub fn choices(&self) -> String {
         text::join(
@@ -136,39 +152,84 @@ impl<'a> Decisions<'a> {
         folder.join(&format!(".paqad/decisions/{status}/{id}.json"))
     }
 
-    /// The decisions with this status, oldest first.
-    pub fn list(&self, status: Status) -> Result<Vec<Decision>> {
-        let mut found = Vec::new();
+    /// The content of each file with this status, by id.
+    fn files(&self, status: Status) -> Result<BTreeMap<String, String>> {
+        let mut found = BTreeMap::new();
         for folder in &self.folders {
             for name in self.project.names(folder.join(&format!(".paqad/decisions/{status}")))? {
-                let id = name.strip_suffix(".json").filter(|id| id.starts_with("D-"));
-                if let Some(id) =
-                    id.filter(|id| status == Status::Resolved || !self.is_resolved(id))
-                {
-                    found.push(self.read(&Self::file(folder, status, id), id, status)?);
+                if let Some(id) = name.strip_suffix(".json").filter(|id| id.starts_with("D-")) {
+                    found.insert(
+                        id.to_owned(),
+                        self.project.read_text(Self::file(folder, status, id))?.unwrap_or_default(),
+                    );
                 }
             }
         }
-        found.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(found)
     }
 
-    fn is_resolved(&self, id: &str) -> bool {
-        self.folders
-            .iter()
-            .any(|folder| self.project.root.join(Self::file(folder, Status::Resolved, id)).exists())
+    fn on_disk(&self, id: &str, pending: &BTreeMap<String, String>) -> OnDisk {
+        let resolution = |folder| {
+            self.project
+                .read_text(Self::file(folder, Status::Resolved, id))
+                .ok()
+                .flatten()
+                .map(Tag::of)
+        };
+        OnDisk {
+            is_pending: pending.contains_key(id),
+            resolutions: self.folders.iter().filter_map(resolution).collect(),
+        }
     }
 
-    /// A file that is not a valid decision still pauses the work, and can be answered with `--other`.
-    fn read(&self, file: &RelPath, id: &str, status: Status) -> Result<Decision> {
-        let content = self.project.read_text(file)?.unwrap_or_default();
-        let mut decision = serde_json::from_str(&content).unwrap_or_else(|error| Decision {
-            title: format!("{file} is not a valid decision: {error}"),
-            context: Some(content),
-            ..Decision::default()
-        });
-        decision.rest.remove("status");
-        Ok(Decision { id: id.to_owned(), status, ..decision })
+    fn open(&self, mut docket: Docket, pending: &BTreeMap<String, String>) -> Vec<Decision> {
+        for (id, text) in pending {
+            docket.0.entry(id.clone()).or_default().text.clone_from(text);
+        }
+        let open = docket.0.iter().filter(|(id, entry)| entry.is_open(&self.on_disk(id, pending)));
+        open.map(|(id, entry)| Decision::parse(id, &entry.text, Status::Pending)).collect()
+    }
+
+    /// The decisions with this status, oldest first.
+    pub fn list(&self, status: Status) -> Result<Vec<Decision>> {
+        let open = self.open(
+            Docket::read(&self.project.store()).unwrap_or_default(),
+            &self.files(Status::Pending)?,
+        );
+        if status == Status::Pending {
+            return Ok(open);
+        }
+        let resolved = self
+            .files(status)?
+            .into_iter()
+            .filter(|(id, _)| open.iter().all(|decision| decision.id != *id));
+        Ok(resolved.map(|(id, text)| Decision::parse(&id, &text, status)).collect())
+    }
+
+    /// The pending decisions, after taking note of what has happened to their files. `by_agent` says
+    /// whether an agent could have done that.
+    pub(crate) fn review(&self, by_agent: bool) -> Result<Vec<Decision>> {
+        let (store, pending) = (self.project.store(), self.files(Status::Pending)?);
+        if pending.is_empty() && Docket::read(&store).is_ok_and(|docket| docket.0.is_empty()) {
+            return Ok(Vec::new());
+        }
+        let docket = Docket::update(&store, |docket| {
+            docket.0.retain(|id, entry| entry.review(&self.on_disk(id, &pending), by_agent));
+            for (id, text) in
+                pending.iter().filter(|(id, _)| self.on_disk(id, &pending).resolutions.is_empty())
+            {
+                docket.0.entry(id.clone()).or_insert_with(|| Entry::new(text.clone()));
+            }
+        })?;
+        Ok(self.open(docket, &pending))
+    }
+
+    /// Notes that a person has had their say on these.
+    pub(crate) fn allow_resolving(&self, ids: &BTreeSet<String>) -> Result<()> {
+        let allow = |docket: &mut Docket| {
+            docket.0.iter_mut().for_each(|(id, entry)| entry.may_resolve |= ids.contains(id))
+        };
+        Docket::update(&self.project.store(), allow).map(drop)
     }
 
     /// Raises a decision, and gives its id.
@@ -186,12 +247,16 @@ impl<'a> Decisions<'a> {
             decision.recommendation.as_deref().map(|key| decision.key(key)).transpose()?;
         decision.id = format!("D-{}", ulid::Ulid::generate());
         decision.created_at = Some(format!("{:.3}", Timestamp::now()));
-        self.write(&decision)?;
+        let text = self.write(&decision)?;
+        // In a sandbox this cannot be written, and the next hook does it.
+        _ = Docket::update(&self.project.store(), |docket| {
+            drop(docket.0.insert(decision.id.clone(), Entry::new(text)))
+        });
         Ok(decision.id)
     }
 
-    /// Answers a pending decision.
-    pub fn resolve(&self, id: &str, answer: Answer) -> Result<Decision> {
+    /// Answers a pending decision. An agent's answer counts only once the user has had their say.
+    pub fn resolve(&self, id: &str, answer: Answer, by_agent: bool) -> Result<Decision> {
         let is_it = |decision: &Decision| decision.id.eq_ignore_ascii_case(id.trim());
         let Some(mut decision) = self.list(Status::Pending)?.into_iter().find(is_it) else {
             let state = if self.list(Status::Resolved)?.iter().any(is_it) {
@@ -208,6 +273,19 @@ impl<'a> Decisions<'a> {
             }
             Answer::Other(text) => (Some(OTHER.to_owned()), Some(text)),
         };
+        let is_allowed = Docket::read(&self.project.store())
+            .unwrap_or_default()
+            .0
+            .get(&decision.id)
+            .is_some_and(|entry| entry.may_resolve);
+        if by_agent && !is_allowed {
+            return Err(Error::Decision(format!(
+                "only the user can answer {id}: in the conversation, or at a terminal of their own"
+            )));
+        } else if !by_agent {
+            // Without its state, nothing remembers the decision either.
+            _ = self.allow_resolving(&[decision.id.clone()].into());
+        }
         decision.status = Status::Resolved;
         decision.resolved_at = Some(format!("{:.3}", Timestamp::now()));
         self.write(&decision)?;
@@ -224,7 +302,7 @@ impl<'a> Decisions<'a> {
 
     /// Writes to the highest `.paqad/` that allows it. An agent that started in a subfolder cannot
     /// write the root's.
-    fn write(&self, decision: &Decision) -> Result<()> {
+    fn write(&self, decision: &Decision) -> Result<String> {
         for folder in self.workdir.descent() {
             let file = self.project.locate(Self::file(&folder, decision.status, &decision.id))?;
             if file.parent().is_some_and(files::is_writable) {
@@ -232,10 +310,9 @@ impl<'a> Decisions<'a> {
                 if !ignore.exists() {
                     files::write(&ignore, b"/decisions/pending/\n")?;
                 }
-                return Ok(files::write(
-                    &file,
-                    format!("{}\n", serde_json::to_string_pretty(decision)?).as_bytes(),
-                )?);
+                let text = serde_json::to_string_pretty(decision)? + "\n";
+                files::write(&file, text.as_bytes())?;
+                return Ok(text);
             }
         }
         Err(Error::Decision(

@@ -1,0 +1,104 @@
+//! `policy check`, `audit` and `companion`. None needs a project.
+
+use std::io::Read;
+use std::path::Path;
+
+use paqad_engine::event::Caller;
+use paqad_engine::git::Repository;
+use paqad_engine::settings::{Key, Mode, Value};
+use paqad_engine::state::ledger;
+use paqad_engine::{codex_policy, shell, text};
+use paqad_installer::Machine;
+use paqad_installer::model_policy::{self, Audit};
+
+use super::Exit;
+use crate::args::Policy;
+use crate::context::Context;
+use crate::output::{note, say};
+
+pub fn run(folder: Option<&Path>, command: &Policy) -> anyhow::Result<Exit> {
+    let context = Context::new(Machine::detect()?, folder)?;
+    match command {
+        Policy::Check { command } => check(&context, command),
+        Policy::Companion => {
+            say(model_policy::companion(&context.machine)?.display());
+            Ok(Exit::Success)
+        }
+        Policy::Audit => {
+            let root = context
+                .project
+                .as_ref()
+                .map(|project| project.root.clone())
+                .or_else(|| Some(Repository::find(&context.workdir).ok()?.top));
+            let audit =
+                model_policy::audit(root.as_ref().unwrap_or(&context.workdir), &context.machine)?;
+            say(&audit);
+            Ok(Exit::failure_if(matches!(audit, Audit::Drift { .. })))
+        }
+    }
+}
+
+/// The command line, and the conversation that it comes from if it is in a hook's payload.
+fn subject(words: &[String]) -> anyhow::Result<(String, String)> {
+    match words {
+        [] => {}
+        [line] => return Ok((line.clone(), String::new())),
+        // Bare `NAME=value` words stay assignments; any other word stays one word.
+        words => {
+            let is_plain = |word: &str| {
+                !word.is_empty()
+                    && word.chars().all(|c| c.is_ascii_alphanumeric() || "_=-./".contains(c))
+            };
+            let quoted = words.iter().map(|word| {
+                if is_plain(word) {
+                    word.clone()
+                } else {
+                    format!("'{}'", word.replace('\'', r"'\''"))
+                }
+            });
+            return Ok((text::join(quoted, " "), String::new()));
+        }
+    }
+    let mut input = Vec::new();
+    std::io::stdin().take(crate::hook::INPUT_LIMIT).read_to_end(&mut input)?;
+    let input = text::decode(&input);
+    let Ok(payload) = serde_json::from_str::<serde_json::Value>(&input) else {
+        return Ok((input.into_owned(), String::new()));
+    };
+    let is_shell = payload["tool_name"]
+        .as_str()
+        .is_none_or(|tool| matches!(tool, "Bash" | "Shell" | "Monitor" | "run_shell_command"));
+    let line = payload["tool_input"]["command"].as_str().filter(|_| is_shell).unwrap_or_default();
+    Ok((line.to_owned(), payload["session_id"].as_str().unwrap_or_default().to_owned()))
+}
+
+fn check(context: &Context, words: &[String]) -> anyhow::Result<Exit> {
+    let (line, session) = subject(words)?;
+    let surroundings = &context.machine.surroundings;
+    let overrides = match shell::read(&line, &context.workdir, &surroundings.home) {
+        Ok(reading) => codex_policy::overrides(&reading, &surroundings.codex_home),
+        Err(gave_up) => {
+            note(format_args!("warning: {gave_up}"));
+            Vec::new()
+        }
+    };
+    for found in overrides.iter().filter(|found| found.is_opted_out) {
+        note(format_args!("CODEX_FLAG_OVERRIDE=1 lets `{}` through.", found.selector));
+        // Only a hook's call is about to run. A log that cannot be written must not refuse it.
+        if let Some(project) = context.project.as_ref().filter(|_| !session.is_empty()) {
+            let caller = Caller {
+                host: "policy-check".to_owned(),
+                session: session.clone(),
+                subagent: None,
+            };
+            _ = ledger::record_override(&project.store(), &caller, &found.selector);
+        }
+    }
+    let mode = context.settings().resolve(Key::CodexPolicy).value;
+    let Some(reason) = codex_policy::refusal(&overrides).filter(|_| mode != Value::Mode(Mode::Off))
+    else {
+        return Ok(Exit::Success);
+    };
+    note(reason);
+    Ok(if mode == Value::Mode(Mode::Strict) { Exit::Refusal } else { Exit::Success })
+}

@@ -1,0 +1,54 @@
+//! Protected files that changed during a turn in which the agent ran commands.
+
+use std::path::PathBuf;
+
+use super::Hook;
+use crate::paths::RelPath;
+use crate::policy::Policy;
+use crate::state::conversation::{Opening, Turn};
+use crate::state::vouched;
+use crate::work::{Baseline, Difference};
+use crate::{git, protection};
+
+/// Their names. Git shows the committed ones; the others are compared with how the prompt found them.
+pub(super) fn changed(
+    hook: &Hook<'_>,
+    turn: &Turn,
+    policy: &Policy,
+    baseline: &Baseline,
+    difference: &Difference,
+) -> Vec<String> {
+    if !turn.ran_unseen || turn.directives.configure || turn.opening != Opening::Prompt {
+        return Vec::new();
+    }
+    let root = &hook.project.root;
+    // Decisions have their own safeguard, since answering one is allowed.
+    let is_protected = |path: &&RelPath| {
+        protection::is_policy_file(path, &policy.scripts)
+            && !path.as_str().contains(".paqad/decisions/")
+    };
+    let mut changed: Vec<PathBuf> =
+        difference.work.keys().filter(is_protected).map(|path| root.join(path)).collect();
+
+    let is_anothers = |path: &RelPath| {
+        let brought_by_git = || {
+            git::run(root, &["ls-files", "--", path.as_str()])
+                .is_ok_and(|tracked| !tracked.is_empty())
+        };
+        difference.by_others.contains(path)
+            || !difference.work.contains_key(path) && brought_by_git()
+    };
+    let now = protection::fingerprints(&hook.guarded());
+    let differing = now.into_iter().filter(|(path, content)| {
+        baseline.guarded.get(path).is_some_and(|before| before != content)
+    });
+    changed.extend(
+        differing
+            .map(|(path, _)| path)
+            .filter(|path| !hook.project.relative(path).is_some_and(|path| is_anothers(&path))),
+    );
+    changed.sort();
+    changed.dedup();
+    changed.retain(|path| !vouched::is_users(&hook.setup.surroundings.home_store(), path));
+    changed.iter().map(|path| hook.name(path)).collect()
+}

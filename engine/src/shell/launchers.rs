@@ -1,0 +1,312 @@
+//! Programs whose job is to run another: wrappers, shells and package runners.
+
+use super::{Input, Invocation, Options, Syntax, Word};
+
+/// What running a program comes to.
+pub(super) enum Launch {
+    /// It does its own work.
+    Itself(Invocation),
+    /// It runs this.
+    Program(Invocation),
+    /// It runs this text in a new shell, with these as `$1` and on.
+    Script { source: Word, arguments: Vec<Word>, by: Invocation },
+}
+
+/// A wrapper's name, its options that take a value, and the operands of its own before the program.
+const WRAPPERS: &[(&str, &str, usize)] = &[
+    ("busybox", "", 0),
+    ("caffeinate", "-t -w", 0),
+    ("cgexec", "-g", 0),
+    ("chronic", "", 0),
+    ("chrt", "-T -P -D --sched-runtime --sched-period --sched-deadline", 1),
+    ("cross-env", "", 0),
+    ("doas", "-u -C", 0),
+    ("env", "-u -C -S -a --unset --chdir --split-string --argv0", 0),
+    ("exec", "-a", 0),
+    ("fakeroot", "-l -s -i -b --lib --faked", 0),
+    ("firejail", "", 0),
+    ("flock", "-w -E --wait --timeout --conflict-exit-code", 1),
+    ("gtimeout", "-k -s --kill-after --signal", 1),
+    ("ionice", "-c -n --class --classdata", 0),
+    ("ltrace", "-o -e -s -u", 0),
+    ("nice", "-n --adjustment", 0),
+    ("nohup", "", 0),
+    ("nsenter", "-t -S -G --target --setuid --setgid", 0),
+    ("numactl", "-C -N -m -i -p --physcpubind --cpunodebind --membind --interleave --preferred", 0),
+    ("prlimit", "-o --output", 0),
+    ("proxychains", "-f", 0),
+    ("proxychains4", "-f", 0),
+    ("rlwrap", "-f -H -s -C", 0),
+    ("setarch", "", 1),
+    (
+        "setpriv",
+        "--reuid --regid --ruid --rgid --euid --egid --groups --inh-caps --ambient-caps --bounding-set --securebits --pdeathsig --selinux-label --apparmor-profile",
+        0,
+    ),
+    ("setsid", "", 0),
+    ("stdbuf", "-i -o -e --input --output --error", 0),
+    ("strace", "-o -e -s -u -E -a -P -I -b -X", 0),
+    (
+        "sudo",
+        "-u -g -C -D -h -p -R -r -T -t -U --user --group --chdir --host --prompt --role --type --close-from",
+        0,
+    ),
+    (
+        "systemd-run",
+        "-u -p -E -M --unit --property --setenv --slice --description --uid --gid --working-directory",
+        0,
+    ),
+    ("taskset", "", 1),
+    ("time", "-o -f --output --format", 0),
+    ("timeout", "-k -s --kill-after --signal", 1),
+    ("unbuffer", "", 0),
+    (
+        "unshare",
+        "-S -G -R -w --setuid --setgid --root --wd --propagation --map-user --map-group",
+        0,
+    ),
+    ("xvfb-run", "-n -s -f -e -p -w --server-num --server-args", 0),
+];
+
+/// Programs that run another through one of these subcommands.
+const RUNNERS: &[(&str, &[&str])] = &[
+    ("bun", &["x"]),
+    ("bundle", &["exec"]),
+    ("npm", &["exec", "x"]),
+    ("pipenv", &["run"]),
+    ("pnpm", &["dlx", "exec"]),
+    ("poetry", &["run"]),
+    ("uv", &["run"]),
+    ("volta", &["run"]),
+    ("yarn", &["dlx", "exec"]),
+];
+const RUNNER_OPTIONS: Syntax =
+    Syntax::leading("-p -c --package --call --registry --cache --with --python --node");
+/// With these a runner works in some other folder.
+const RUNNER_PLACES: Syntax = Syntax::leading(
+    "-C -F -w --dir --filter --workspace --prefix --cwd --directory --project --package",
+);
+
+pub(super) fn unwrap(invocation: Invocation) -> Vec<Launch> {
+    let (name, arguments) = (invocation.name(), invocation.arguments());
+    let runs = |words: &[Word]| Invocation { words: words.to_vec(), ..invocation.clone() };
+    let script = |source: &Word| Launch::Script {
+        source: source.clone(),
+        arguments: Vec::new(),
+        by: invocation.clone(),
+    };
+    let launch = match name {
+        "bash" | "sh" | "dash" | "zsh" | "ksh" | "ash" => shell(&invocation),
+        "su" | "runuser" | "script" | "nix-shell" => {
+            let options = Syntax::mixed("-c -u -g -s --command --run --user").split(arguments);
+            let direct = (name == "runuser" && options.has("-u --user"))
+                .then(|| Launch::Program(runs(&options.operands)));
+            options.value("-c --command --run").map(script).or(direct)
+        }
+        "watch" => {
+            Some(script(&Word::join(&Syntax::leading("-n --interval").split(arguments).operands)))
+        }
+        "xargs" | "parallel" => {
+            let options = Syntax::leading("-a -d -E -I -L -n -P -s -j -i? -e? -l? --arg-file --delimiter --max-args --max-procs --max-chars --jobs").split(arguments);
+            let placeholder = options.value("-I -i --replace").map_or("{}", Word::text);
+            let words: Vec<_> = options
+                .operands
+                .iter()
+                .take_while(|word| !word.text().starts_with(":::"))
+                .map(|word| with_unknown(word, placeholder))
+                .collect();
+            let appended = (!options.has("-I -i --replace")).then(Word::unknown);
+            match &words[..] {
+                [] => None,
+                [line] if name == "parallel" => Some(script(line)),
+                _ => Some(Launch::Program(Invocation {
+                    input: Input::Unknown,
+                    ..runs(&words.iter().cloned().chain(appended).collect::<Vec<_>>())
+                })),
+            }
+        }
+        "find" => {
+            let actions =
+                arguments.split(|word| matches!(word.text(), ";" | "+")).filter_map(|part| {
+                    let start = part.iter().position(|word| {
+                        matches!(word.text(), "-exec" | "-execdir" | "-ok" | "-okdir")
+                    })?;
+                    let inner = runs(
+                        &part[start + 1..]
+                            .iter()
+                            .map(|word| with_unknown(word, "{}"))
+                            .collect::<Vec<_>>(),
+                    );
+                    Some(Launch::Program(Invocation {
+                        folder: inner
+                            .folder
+                            .clone()
+                            .filter(|_| !part[start].text().ends_with("dir")),
+                        ..inner
+                    }))
+                });
+            return actions.chain([Launch::Itself(invocation.clone())]).collect();
+        }
+        "npx" | "bunx" | "pnpx" => package(&invocation, arguments),
+        "node" | "bun" | "deno" | "tsx" => script_file(name, arguments)
+            .map(|words| Launch::Program(runs(&words)))
+            .or_else(|| runner(&invocation)),
+        _ => runner(&invocation).or_else(|| wrapper(&invocation)),
+    };
+    vec![launch.unwrap_or(Launch::Itself(invocation))]
+}
+
+fn with_unknown(word: &Word, placeholder: &str) -> Word {
+    if placeholder.is_empty() {
+        word.clone()
+    } else {
+        Word::new(word.text().replace(placeholder, Word::unknown().text()))
+    }
+}
+
+fn shell(invocation: &Invocation) -> Option<Launch> {
+    let arguments: Vec<_> = invocation
+        .arguments()
+        .iter()
+        .map(|word| {
+            if matches!(word.text(), "+o" | "+O" | "+e" | "+x") {
+                Word::new(word.text().replace('+', "-"))
+            } else {
+                word.clone()
+            }
+        })
+        .collect();
+    let options = Syntax::leading("-o -O --rcfile --init-file").split(&arguments);
+    let (source, arguments) = match (&invocation.input, &options.operands[..]) {
+        _ if options.has("-n") => return None,
+        (_, [source, rest @ ..]) if options.has("-c") => {
+            (source, rest.get(1..).unwrap_or_default())
+        }
+        (Input::Text(source), rest)
+            if options.has("-s") || rest.iter().all(|word| word.text() == "-") =>
+        {
+            (source, rest)
+        }
+        _ => return None,
+    };
+    let input = if options.has("-c") { invocation.input.clone() } else { Input::Unknown };
+    Some(Launch::Script {
+        source: source.clone(),
+        arguments: arguments.to_vec(),
+        by: Invocation { input, ..invocation.clone() },
+    })
+}
+
+/// The script that a JavaScript runtime is given, and its arguments.
+fn script_file(runtime: &str, arguments: &[Word]) -> Option<Vec<Word>> {
+    let syntax = Syntax::leading(
+        "-r -C --require --import --loader --experimental-loader --conditions --env-file --title",
+    );
+    let is_run = runtime != "node" && arguments.first().is_some_and(|word| word.text() == "run");
+    let options = syntax.split(&arguments[usize::from(is_run)..]);
+    let is_file = options.subcommand().0.contains(['/', '.']);
+    (is_file && !options.has("-e -p -c --eval --print --check --test")).then_some(options.operands)
+}
+
+/// `npx [options] PACKAGE[@version] ARGUMENTS`, and its like.
+fn package(invocation: &Invocation, arguments: &[Word]) -> Option<Launch> {
+    let options = RUNNER_OPTIONS.split(arguments);
+    if let Some(source) = options.value("-c --call") {
+        return Some(Launch::Script {
+            source: source.clone(),
+            arguments: Vec::new(),
+            by: invocation.clone(),
+        });
+    }
+    let (name, rest) = options.subcommand();
+    let unversioned = name
+        .rsplit_once('@')
+        .filter(|(package, version)| !package.is_empty() && !version.contains('/'))
+        .map_or(name, |(package, _)| package);
+    let rest = if rest.first().is_some_and(|word| word.text() == "--") && invocation.name() == "npm"
+    {
+        &rest[1..]
+    } else {
+        rest
+    };
+    (!name.is_empty()).then(|| {
+        Launch::Program(Invocation {
+            words: [&[Word::new(unversioned)], rest].concat(),
+            ..invocation.clone()
+        })
+    })
+}
+
+fn runner(invocation: &Invocation) -> Option<Launch> {
+    let (_, subcommands) = RUNNERS.iter().find(|(name, _)| *name == invocation.name())?;
+    let options = RUNNER_PLACES.split(invocation.arguments());
+    let moves =
+        options.has("-C -F -w -r --dir --filter --workspace --prefix --cwd --directory --project");
+    let invocation =
+        Invocation { folder: invocation.folder.clone().filter(|_| !moves), ..invocation.clone() };
+    match options.subcommand() {
+        (subcommand, rest) if subcommands.contains(&subcommand) => package(&invocation, rest),
+        // These run an installed package's program by its bare name.
+        ("codex", _) if matches!(invocation.name(), "pnpm" | "yarn" | "bun") => {
+            package(&invocation, &options.operands)
+        }
+        _ => None,
+    }
+}
+
+fn wrapper(invocation: &Invocation) -> Option<Launch> {
+    let name = invocation.name();
+    let (_, valued, own) = WRAPPERS.iter().find(|(wrapper, ..)| *wrapper == name)?;
+    let options = Syntax::leading(valued).split(invocation.arguments());
+    let runs_nothing = match name {
+        "sudo" => options.has("-l -e -v -V --list --edit"),
+        "taskset" | "chrt" | "ionice" | "prlimit" => options.has("-p --pid"),
+        _ => false,
+    };
+    let mut words = options.operands.get(*own..).filter(|_| !runs_nothing)?;
+    let mut inner = invocation.clone();
+    if name == "env" {
+        words = apply_env(&options, words, &mut inner);
+    }
+    if let Some(folder) = options
+        .value(if name == "env" { "-C --chdir" } else { "--chdir --wd --working-directory" })
+        .or(options.value("-D").filter(|_| name == "sudo"))
+    {
+        inner.folder = folder.path_from(inner.folder.as_deref());
+    }
+    while let Some((variable, value)) = words
+        .first()
+        .and_then(|word| word.text().split_once('='))
+        .filter(|_| matches!(name, "env" | "sudo" | "cross-env"))
+    {
+        inner.environment.insert(variable.to_owned(), Word::new(value));
+        words = &words[1..];
+    }
+    Some(match (words, options.value("-S --split-string").filter(|_| name == "env")) {
+        (_, Some(line)) => Launch::Script {
+            source: Word::new(format!("env {} \"$@\"", line.text())),
+            arguments: words.to_vec(),
+            by: inner,
+        },
+        ([option, source], _) if name == "flock" && matches!(option.text(), "-c" | "--command") => {
+            Launch::Script { source: source.clone(), arguments: Vec::new(), by: inner }
+        }
+        ([], _) => return None,
+        ([end, rest @ ..], _) if end.text() == "--" => {
+            Launch::Program(Invocation { words: rest.to_vec(), ..inner })
+        }
+        _ => Launch::Program(Invocation { words: words.to_vec(), ..inner }),
+    })
+}
+
+/// Takes away the variables that `env` is told to, and gives its remaining operands.
+fn apply_env<'a>(options: &Options, operands: &'a [Word], inner: &mut Invocation) -> &'a [Word] {
+    let has_dash = operands.first().is_some_and(|word| word.text() == "-");
+    if has_dash || options.has("-i --ignore-environment") {
+        inner.environment.clear();
+    }
+    for name in options.values("-u --unset") {
+        inner.environment.remove(name.text());
+    }
+    &operands[usize::from(has_dash)..]
+}

@@ -1,0 +1,141 @@
+//! The one reader of shell commands: what a line runs, and what it visibly writes.
+//!
+//! Nothing is executed. The line is parsed as Bash and followed through wrappers, inner shells,
+//! substitutions, `cd` and the variables that it sets itself. What only running it could tell stays
+//! unknown, and no gate acts on what is unknown.
+
+mod evaluate;
+mod expand;
+mod launchers;
+mod options;
+mod output;
+mod read_only;
+mod syntax;
+mod word;
+mod writes;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::Duration;
+
+pub(crate) use options::{Options, Syntax};
+pub use word::Word;
+
+use crate::event::FileEdit;
+
+/// The longest command line that is read.
+const SIZE_LIMIT: usize = 256 << 10;
+/// The deepest that parentheses, inner shells and functions may nest.
+const NESTING_LIMIT: usize = 32;
+/// The parser slows down badly on some shapes, and not all can be told in advance.
+const TIME_LIMIT: Duration = Duration::from_millis(if cfg!(debug_assertions) { 2000 } else { 45 });
+/// Only reserved, and deeper than the parser can get within the time limit.
+const STACK_SIZE: usize = 512 << 20;
+
+/// One program that a line runs, with its wrappers taken off.
+#[derive(Debug, Clone)]
+pub struct Invocation {
+    /// The program as it was named, then its arguments.
+    pub words: Vec<Word>,
+    /// Where it runs, if that is known.
+    pub folder: Option<PathBuf>,
+    /// The variables that the line itself exports to it.
+    pub environment: BTreeMap<String, Word>,
+    /// Its standard input.
+    pub(crate) input: Input,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) enum Input {
+    #[default]
+    Unknown,
+    Text(Word),
+    File(Word),
+}
+
+impl Invocation {
+    /// The program's name, without its folder or a Windows extension.
+    pub fn name(&self) -> &str {
+        self.words.first().map_or("", Word::program_name)
+    }
+
+    /// The words after the program.
+    pub fn arguments(&self) -> &[Word] {
+        self.words.get(1..).unwrap_or_default()
+    }
+}
+
+/// Output that is sent to a file.
+#[derive(Debug)]
+struct Redirection {
+    target: Word,
+    folder: Option<PathBuf>,
+    appends: bool,
+    text: Option<Word>,
+}
+
+/// What a command line does, as far as can be seen.
+#[derive(Debug, Default)]
+pub struct Reading {
+    /// Every program that it may run, in order. Both branches of a condition count.
+    pub invocations: Vec<Invocation>,
+    redirections: Vec<Redirection>,
+    /// Some of it is not valid Bash, so more may run than is listed.
+    is_partial: bool,
+}
+
+impl Reading {
+    /// The files that it visibly writes or removes.
+    pub fn writes(&self) -> Vec<FileEdit> {
+        writes::of(self)
+    }
+
+    /// Whether it plainly changes nothing in `folder`.
+    pub(crate) fn only_reads(&self, folder: &Path) -> bool {
+        let is_elsewhere = |redirection: &Redirection| {
+            redirection.target.path_from(redirection.folder.as_deref()).is_some_and(|path| {
+                path.starts_with("/dev")
+                    || path.starts_with("/tmp") && !crate::paths::real(&path).starts_with(folder)
+            })
+        };
+        !self.is_partial
+            && self.redirections.iter().all(is_elsewhere)
+            && self.invocations.iter().all(read_only::is_read_only)
+    }
+}
+
+/// Why a command line was not read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum GaveUp {
+    /// It is too long.
+    #[error("a shell command was not read, because it is longer than {} KB", SIZE_LIMIT >> 10)]
+    Size,
+    /// It nests too deeply.
+    #[error("a shell command was not read, because it nests more than {NESTING_LIMIT} deep")]
+    Nesting,
+    /// Following it takes too long.
+    #[error("a shell command was not read, because it is too involved")]
+    Effort,
+}
+
+/// Reads a line that is to run in `folder`, for a user whose home is `home`.
+pub fn read(line: &str, folder: &Path, home: &Path) -> Result<Reading, GaveUp> {
+    if line.len() > SIZE_LIMIT {
+        return Err(GaveUp::Size);
+    }
+    // Nearly every command is too short and flat to need a guard, and a thread costs more than it does.
+    if line.len() <= 400
+        && line.bytes().filter(|byte| b"({`".contains(byte)).count() <= 4
+        && !line.contains("eval")
+    {
+        return evaluate::read(line, folder, home);
+    }
+    let (sender, receiver) = mpsc::channel();
+    let (line, folder, home) = (line.to_owned(), folder.to_owned(), home.to_owned());
+    let reader = std::thread::Builder::new()
+        .stack_size(STACK_SIZE)
+        .spawn(move || _ = sender.send(evaluate::read(&line, &folder, &home)));
+    // A reader that overruns is left behind, and ends with the process.
+    reader.ok().and_then(|_| receiver.recv_timeout(TIME_LIMIT).ok()).unwrap_or(Err(GaveUp::Effort))
+}

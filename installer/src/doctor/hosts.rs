@@ -1,0 +1,228 @@
+//! Whether a host's hooks are wired, approved and seen running: three different things.
+
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use paqad_engine::settings::Key;
+use paqad_engine::state::seen::Seen;
+use paqad_engine::text::{self, join};
+use serde_json::Value;
+
+use super::Status::{Fail, Pass, Warn};
+use super::{Check, Finding, Patient, check};
+use crate::codex::config::{self, Approval, Config};
+use crate::managed::{self, Reach};
+use crate::wiring::{self, Wiring};
+use crate::{Provider, claude, codex, gemini};
+
+pub(super) fn checks(patient: &Patient<'_>, provider: Provider) -> Vec<Check> {
+    let path = provider.hook_file(patient.project);
+    let named = |what, finding| check(format!("{} {what}", provider.traits().title), finding);
+    let approval = match provider {
+        Provider::CodexCli => approved_in_codex(patient, &path),
+        Provider::ClaudeCode => Ok(allowed_in_claude(patient, &path)),
+        Provider::GeminiCli => Ok(trusted_in_gemini(patient, &path)),
+    };
+    let mut checks = vec![
+        named("hooks wired", wired(patient, provider, &path)),
+        named("hooks approved", approval),
+        named("hooks seen running", seen(patient, provider, &path)),
+    ];
+    if provider == Provider::CodexCli {
+        checks.extend([
+            named("entry file", Ok(entry_file(patient))),
+            named("sandbox for checks", sandbox(patient)),
+        ]);
+    }
+    checks
+}
+
+fn load(provider: Provider, path: &Path) -> anyhow::Result<Value> {
+    let text = managed::read_exactly(path)?
+        .with_context(|| format!("{} is missing; run `paqad join`", path.display()))?;
+    let file = wiring::parse(provider, &text).with_context(|| path.display().to_string())?;
+    // The other hosts share only the first of Codex's reasons.
+    match codex::why_dropped(
+        &text,
+        if provider == Provider::CodexCli { &file } else { &Value::Null },
+    ) {
+        Some(reason) => {
+            bail!("{} drops {} because {reason}", provider.traits().title, path.display())
+        }
+        None => Ok(file),
+    }
+}
+
+fn wired(
+    Patient { project, machine, .. }: &Patient<'_>,
+    provider: Provider,
+    path: &Path,
+) -> Finding {
+    let file = load(provider, path)?;
+    let (wiring, reach) = Wiring::new(provider, project, machine)?;
+    let all = wiring::wanted(provider)?;
+    let missing: Vec<_> = all
+        .iter()
+        .filter(|wanted| {
+            !wanted.find_in(&file).is_some_and(|placed| wiring.agrees_with(wanted, &placed))
+        })
+        .collect();
+    Ok(if !missing.is_empty() {
+        let status = if missing.iter().any(|wanted| wiring::MAIN_EVENTS.contains(&wanted.event)) {
+            Fail
+        } else {
+            Warn
+        };
+        let command = if reach == Reach::Shared { "update" } else { "join" };
+        (
+            status,
+            format!(
+                "{} does not call this Paqad for {}; run `paqad {command}`",
+                path.display(),
+                join(missing.iter().map(|wanted| wanted.label()), ", ")
+            ),
+        )
+    } else if project.prefix().is_root() {
+        (Pass, path.display().to_string())
+    } else {
+        (
+            Warn,
+            format!(
+                "the project is below the repository's root, so its hooks are found only from {}",
+                project.root.display()
+            ),
+        )
+    })
+}
+
+fn allowed_in_claude(
+    Patient { project, machine, .. }: &Patient<'_>,
+    path: &Path,
+) -> (super::Status, String) {
+    let is_off = |file: &Path| {
+        load(Provider::ClaudeCode, file).is_ok_and(|settings| settings[claude::ALL_OFF] == true)
+    };
+    match [path.to_owned()]
+        .into_iter()
+        .chain(claude::other_settings(project, machine))
+        .find(|file| is_off(file))
+    {
+        Some(file) => (
+            Fail,
+            format!("`{}` in {} turns all hooks off; remove it", claude::ALL_OFF, file.display()),
+        ),
+        None => (Pass, "they need no approval, and are not switched off".to_owned()),
+    }
+}
+
+fn trusted_in_gemini(
+    Patient { project, machine, .. }: &Patient<'_>,
+    path: &Path,
+) -> (super::Status, String) {
+    let read = |file: &Path| load(Provider::GeminiCli, file).unwrap_or_default();
+    let switch = [path, &gemini::user_settings(machine)]
+        .into_iter()
+        .find_map(|file| Some((gemini::switches(&read(file)).pop()?, file.to_owned())));
+    let asks = read(&gemini::user_settings(machine))["security"]["folderTrust"]["enabled"] != false;
+    match (switch, gemini::trusts(&read(&gemini::trust_file(machine)), &project.root)) {
+        (Some((switch, file)), _) => {
+            (Fail, format!("`{switch}` in {} turns hooks off; remove it", file.display()))
+        }
+        (None, None | Some(false)) if asks => (
+            Warn,
+            format!(
+                "the folder is not trusted, so nothing is enforced; {}",
+                Provider::GeminiCli.traits().approval
+            ),
+        ),
+        (None, _) => (Pass, "the folder is trusted".to_owned()),
+    }
+}
+
+fn approved_in_codex(Patient { project, machine, .. }: &Patient<'_>, path: &Path) -> Finding {
+    let remedy = Provider::CodexCli.traits().approval;
+    let config = Config::load(machine)?;
+    let file = load(Provider::CodexCli, path).unwrap_or_default();
+    let mut approvals = Vec::new();
+    for wanted in wiring::wanted(Provider::CodexCli)? {
+        if let Some(placed) = wanted.find_in(&file) {
+            approvals.push((config.approval(path, &wanted, &placed)?, wanted.label()));
+        }
+    }
+    let those = |approval| {
+        Some(join(
+            approvals.iter().filter(|(other, _)| *other == approval).map(|(_, label)| label),
+            ", ",
+        ))
+        .filter(|list| !list.is_empty())
+    };
+    Ok(if config.hooks_are_off() {
+        (
+            Fail,
+            "`features.hooks = false` in Codex's config.toml turns all hooks off; remove it"
+                .to_owned(),
+        )
+    } else if approvals.is_empty() {
+        (
+            Warn,
+            "Codex loads no hook of Paqad's; wire them first, then approve them in /hooks"
+                .to_owned(),
+        )
+    } else if let Some(off) = those(Approval::SwitchedOff) {
+        (Fail, format!("switched off: {off}; turn them on in /hooks"))
+    } else if let Some(lapsed) = those(Approval::Lapsed) {
+        (Fail, format!("changed since they were approved, so Codex skips them: {lapsed}; {remedy}"))
+    } else if !config.trusts(project) {
+        (Warn, format!("Codex does not trust this folder yet, so nothing is enforced; {remedy}"))
+    } else if let Some(waiting) = those(Approval::NotYet) {
+        (Warn, format!("not approved yet, so Codex skips them: {waiting}; {remedy}"))
+    } else {
+        (Pass, format!("all {}", approvals.len()))
+    })
+}
+
+fn seen(Patient { project, .. }: &Patient<'_>, provider: Provider, path: &Path) -> Finding {
+    Ok(match Seen::since_wired(&project.store(), &provider.to_string(), path) {
+        Ok(Some(seen)) if seen.variables.is_empty() => {
+            (Pass, "yes, with no PAQAD_ variables".to_owned())
+        }
+        Ok(Some(seen)) => (
+            Pass,
+            format!(
+                "yes, last with {}",
+                join(
+                    seen.variables
+                        .iter()
+                        .map(|(name, value)| format!("{name}={}", text::one_line(value, 80))),
+                    " "
+                )
+            ),
+        ),
+        Ok(None) => (
+            Warn,
+            format!(
+                "not since the wiring last changed; {}, then send a prompt",
+                provider.traits().approval
+            ),
+        ),
+        Err(error) => bail!("{error}; the next hook call renews it"),
+    })
+}
+
+fn entry_file(patient: &Patient<'_>) -> (super::Status, String) {
+    if patient.project.root.join("AGENTS.override.md").exists() {
+        (Warn, "Codex reads AGENTS.override.md in place of AGENTS.md; copy Paqad's block there for sessions without hooks".to_owned())
+    } else {
+        (Pass, "AGENTS.md".to_owned())
+    }
+}
+
+fn sandbox(Patient { project, machine, settings }: &Patient<'_>) -> Finding {
+    Ok(if !settings.is_on(Key::ChecksSandbox) || Config::load(machine)?.grants_full_access() {
+        (Pass, "off by your own settings: checks run with your full rights".to_owned())
+    } else if let Some(program) = config::program(machine, project) {
+        (Pass, format!("checks run in `{} sandbox`", program.display()))
+    } else {
+        (Warn, "`codex` is not on PATH; checks run in its sandbox, and are Inconclusive if a hook cannot find it either".to_owned())
+    })
+}
