@@ -63,6 +63,7 @@ impl Bench {
     fn all(&self) {
         let world = &self.world;
         let edit = |text: &str| json!({ "tool_name": "apply_patch", "tool_input": { "command": patch(&[("src/m0/new.rs", text)]) } });
+        let shell = |line: &str| json!({ "tool_name": "Bash", "tool_input": { "command": line } });
         let code = "pub fn total(items: &[u32]) -> u32 { items.iter().sum() }\n";
         let idle = Agent::at_work(world, "idle");
         self.hook("SessionStart", &idle, "session-start", json!({ "source": "startup" }));
@@ -75,17 +76,21 @@ impl Bench {
         self.hook("Stop, nothing to verify", &idle, "stop", json!({}));
         idle.edit(&[("src/m0/new.rs", code)]).refused();
         self.hook("PreToolUse, edit refused", &idle, "pre-tool-use", edit(&code.repeat(20)));
+        let heredoc = format!("cat > src/m0/new.rs <<'EOF'\n{}EOF\ncargo fmt", code.repeat(20));
+        idle.tool("Bash", &heredoc).refused();
+        self.hook("PreToolUse, shell write refused", &idle, "pre-tool-use", shell(&heredoc));
 
         let agent = Agent::at_work(world, "busy");
         agent.edit(&[(PLAN.0, "# Total\n- Add it in src/m0/new.rs\n"), SPEC]).allowed();
         agent.edit(&[("src/m0/new.rs", code)]).silent();
         self.hook("PreToolUse, edit allowed", &agent, "pre-tool-use", edit(&code.repeat(20)));
-        self.hook(
-            "PreToolUse, shell",
-            &agent,
-            "pre-tool-use",
-            json!({ "tool_name": "Bash", "tool_input": { "command": "cargo test" } }),
-        );
+        let chain = r#"cd src && for f in $(git diff --name-only); do grep -n 'fn ' "$f" | head -5; done; timeout 60 cargo test 2>&1 | tail -20"#;
+        for (name, line) in
+            [("one command", "cargo test"), ("chain", chain), ("write allowed", &heredoc)]
+        {
+            agent.tool("Bash", line).silent();
+            self.hook(&format!("PreToolUse, shell {name}"), &agent, "pre-tool-use", shell(line));
+        }
         self.hook("PostToolUse", &agent, "post-tool-use", json!({ "tool_name": "wait_agent" }));
         self.hook("SubagentStart", &agent.subagent("paqad-review"), "subagent-start", json!({}));
         self.hook("SubagentStop", &agent.subagent("paqad-review"), "subagent-stop", json!({}));
