@@ -1,5 +1,10 @@
 //! The `paqad` program.
 
+/// The C library's own maps a block for each size of allocation, which is a tenth of a hook's time.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+
 fn main() -> std::process::ExitCode {
     paqad::run()
 }

@@ -70,10 +70,10 @@ const STRAY_NAMES: &[&str] = &[
 ];
 const STRAY_EXTENSIONS: &[&str] = &["bak", "log", "orig", "pid", "pyc", "rej", "swp", "tmp"];
 const STRAY_TOP_FOLDERS: &[&str] = &["coverage", "htmlcov", "logs", "tmp"];
-/// Words in the name of a top-level text file that holds some command's output.
+/// Words in the name of a top-level text file that holds some command's input or output.
 const STRAY_WORDS: &[&str] = &[
-    "diff", "err", "errors", "log", "out", "output", "report", "result", "results", "stderr",
-    "stdout", "temp", "tmp",
+    "body", "commit", "message", "msg", "notes", "scratch", "diff", "err", "errors", "log", "out",
+    "output", "report", "result", "results", "stderr", "stdout", "temp", "tmp",
 ];
 const STRAY_FOLDERS: &[&str] = &["__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"];
 

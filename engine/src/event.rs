@@ -88,7 +88,7 @@ pub enum Call {
         command: String,
         /// Where it runs.
         folder: PathBuf,
-        /// Whether its shell reads it as Bash would. Any other, such as PowerShell, is not read.
+        /// Whether its shell reads it as Bash would. If not, it is PowerShell.
         is_posix: bool,
     },
     /// What it does cannot be seen.

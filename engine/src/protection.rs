@@ -122,7 +122,7 @@ pub(crate) fn fingerprints(guarded: &[Guarded]) -> Fingerprints {
         .collect()
 }
 
-/// A call of Paqad itself that is not simply the agent's to make.
+/// A call of Paqad, or about it, that is not simply the agent's to make.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum OwnCommand {
     /// It changes settings or the installation.
@@ -136,17 +136,30 @@ pub(crate) enum OwnCommand {
 
 impl OwnCommand {
     pub(crate) fn of(call: &Invocation) -> Option<Self> {
-        let options = Some(call)
-            .filter(|call| matches!(call.name(), "paqad" | "paqad-ai"))
-            .map(|call| Syntax::mixed("-C --other").split(call.arguments()))?;
+        if !matches!(call.name(), "paqad" | "paqad-ai" | "codex" | "chmod" | "chown") {
+            return None;
+        }
+        let options = Syntax::mixed("-C --other").split(call.arguments());
         let words: Vec<_> = options.operands.iter().map(|word| word.known()).collect();
+        let is_program = |word: &&str| word.contains(".paqad-ai/");
+        let reconfigures = |name: &str| Some(Self::Reconfigures(name.to_owned()));
+        match (call.name(), &words[..]) {
+            ("codex", [Some("features"), Some("disable"), Some("hooks")]) => {
+                return reconfigures("codex features disable hooks");
+            }
+            ("chmod" | "chown", _) if words.iter().flatten().any(is_program) => {
+                return reconfigures(call.name());
+            }
+            ("paqad" | "paqad-ai", _) => {}
+            _ => return None,
+        }
         match words[..] {
             [Some("hook"), ..] => Some(Self::Hook),
             _ if options.has("-h --help") => None,
             [Some(command @ ("disable" | "offboard" | "self")), ..] => {
-                Some(Self::Reconfigures(command.to_owned()))
+                reconfigures(&format!("paqad {command}"))
             }
-            [Some("config"), Some("set"), ..] => Some(Self::Reconfigures("config set".to_owned())),
+            [Some("config"), Some("set"), ..] => reconfigures("paqad config set"),
             [Some("decision"), Some("create"), ..] => Some(Self::Raises),
             [Some("decision"), Some("resolve"), id, ..] => {
                 Some(Self::Resolves(id.map(|id| text::one_line(id, 80).to_uppercase())))

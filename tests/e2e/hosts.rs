@@ -70,6 +70,10 @@ fn powershell_is_not_read_as_bash() {
     let world = World::onboarded();
     let agent = Agent::new(&world, "a").on("claude-code");
     agent.tool("PowerShell", "echo x > docs\\a.rs.md; Write-Host \"`ncodex -m x`n\"").silent();
+    agent.tool("PowerShell", "$env:CODEX_FLAG_OVERRIDE=1; codex -m x").silent();
+    agent.tool("PowerShell", "git commit -m 'codex -m x'; rm src/app.txt -WhatIf").silent();
+    agent.tool("PowerShell", "cd src; codex.exe exec -m x 'go on'").refused();
+    agent.tool("PowerShell", "& 'C:\\Users\\A B\\.paqad-ai\\bin\\paqad.exe' disable").refused();
     agent.tool("Bash", "echo \"`codex -m x`\"").refused();
 }
 

@@ -127,6 +127,8 @@ fn paqads_own_switches_are_the_users_to_run() {
         "~/.paqad-ai/bin/paqad-ai -C . config set stages_mode off",
         "sh -c 'paqad offboard'",
         "p=paqad; $p self uninstall",
+        "chmod a-x ~/.paqad-ai/bin/paqad",
+        "codex features disable hooks",
     ];
     for command in commands {
         has(agent.tool("Bash", command).refused(), &["the user's to run"]);
@@ -298,4 +300,27 @@ fn the_user_can_answer_in_mid_turn_or_delete_the_decision() {
     std::fs::remove_file(world.root.join(format!(".paqad/decisions/pending/{id}.json"))).unwrap();
     lacks(agent.prompt("Never mind.").allowed(), &id);
     agent.edit(&[APP]).silent();
+}
+
+#[test]
+fn an_older_policy_is_not_to_be_checked_out() {
+    let agent = Agent::at_work(&World::onboarded(), "a");
+    for command in
+        ["git checkout HEAD~1 -- .paqad/project.toml", "git restore -s old .paqad/configs"]
+    {
+        has(agent.tool("Bash", command).refused(), &[".paqad/"]);
+    }
+}
+
+#[test]
+fn what_the_user_changed_before_a_late_notification_is_not_the_agents() {
+    let world = World::onboarded();
+    let agent = Agent::at_work(&world, "a").on("claude-code");
+    agent.prompt("Go.");
+    agent.stop().silent();
+    world.write("docs/instructions/rules/general.md", "# Mine\n");
+    world.write("src/app.txt", "mine");
+    agent.prompt("<task-notification>done</task-notification>");
+    agent.script("true");
+    agent.stop().silent();
 }

@@ -14,8 +14,14 @@ use crate::state::faults;
 use crate::state::ledger::Entry;
 use crate::{Result, codex_policy, messages, shell};
 
-pub(super) fn command(hook: &Hook<'_>, line: &str, folder: &Path) -> Result<Verdict> {
-    let reading = match shell::read(line, folder, &hook.setup.surroundings.home) {
+pub(super) fn command(
+    hook: &Hook<'_>,
+    line: &str,
+    folder: &Path,
+    is_posix: bool,
+) -> Result<Verdict> {
+    let read = if is_posix { shell::read } else { shell::read_powershell };
+    let reading = match read(line, folder, &hook.setup.surroundings.home) {
         Ok(reading) => reading,
         Err(gave_up) => {
             faults::record(&hook.store, &gave_up.to_string())?;
@@ -24,8 +30,14 @@ pub(super) fn command(hook: &Hook<'_>, line: &str, folder: &Path) -> Result<Verd
     };
     let mut conversation = hook.conversation()?;
     let turn = hook.turn(&mut conversation)?.clone();
-    let pending = hook.pending(&mut conversation)?;
     let own: Vec<_> = reading.invocations.iter().filter_map(OwnCommand::of).collect();
+    let writes = reading.writes();
+    // The edit gates look at the decisions themselves.
+    let pending = if writes.is_empty() || !own.is_empty() {
+        hook.pending(&mut conversation)?
+    } else {
+        Vec::new()
+    };
     let overrides = if turn.modes.codex == Mode::Off {
         Vec::new()
     } else {
@@ -51,13 +63,19 @@ pub(super) fn command(hook: &Hook<'_>, line: &str, folder: &Path) -> Result<Verd
         .into());
     }
 
-    let mut verdict = Verdict::default();
-    let writes = reading.writes();
-    if !writes.is_empty() {
+    let mut verdict;
+    if writes.is_empty() {
+        verdict = tool::catch_up(hook, &mut conversation)?;
+    } else {
         conversation.save()?;
         drop(conversation);
         verdict = edit::anywhere(hook, &writes, Source::Command)?;
-        if matches!(verdict.reply, Reply::Refuse(_)) {
+        if let Reply::Refuse(reason) = &mut verdict.reply {
+            if own.iter().any(|command| matches!(command, OwnCommand::Resolves(_))) {
+                reason.push_str(
+                    "If the user has answered, first run `decision resolve` by itself.\n",
+                );
+            }
             return Ok(verdict);
         }
         conversation = hook.conversation()?;
@@ -71,11 +89,10 @@ pub(super) fn command(hook: &Hook<'_>, line: &str, folder: &Path) -> Result<Verd
     if let Some(reason) = policy_objection {
         verdict = verdict.and(messages::warning(&[Gate::CodexPolicy], &[reason]));
     }
-    Ok(verdict.and(if reading.only_reads(&hook.project.root) {
-        tool::catch_up(hook, &mut conversation)?
-    } else {
-        tool::unseen(hook, &mut conversation, Some((line, folder)))?
-    }))
+    if !reading.only_reads(&hook.project.root) {
+        tool::unseen(hook, &mut conversation, Some((line, folder)))?;
+    }
+    Ok(verdict)
 }
 
 fn own_command_refusal(
@@ -87,7 +104,7 @@ fn own_command_refusal(
 ) -> Option<String> {
     own.iter().find_map(|command| match command {
         OwnCommand::Hook => Some("Only the host calls `paqad hook`.".to_owned()),
-        OwnCommand::Reconfigures(name) => (!may_configure).then(|| messages::users_alone(&format!("`paqad {name}` is the user's to run."))),
+        OwnCommand::Reconfigures(name) => (!may_configure).then(|| messages::users_alone(&format!("`{name}` is the user's to run."))),
         OwnCommand::Raises => None,
         OwnCommand::Resolves(id) => {
             let is_meant = |decision: &&Decision| id.as_ref().is_none_or(|id| decision.id.eq_ignore_ascii_case(id));

@@ -78,10 +78,9 @@ pub fn answer(project: &Project, event: Event, setup: Setup<'_>) -> Result<Verdi
 fn before_tool(hook: &Hook<'_>, call: Call) -> Result<Verdict> {
     let mut verdict = match call {
         Call::Edit(edits) => edit::anywhere(hook, &edits, Source::Tool),
-        Call::Shell { command, folder, is_posix: true } => {
-            command::command(hook, &command, &folder)
+        Call::Shell { command, folder, is_posix } => {
+            command::command(hook, &command, &folder, is_posix)
         }
-        Call::Shell { command, folder, .. } => tool::opaque(hook, Some((&command, &folder))),
         Call::Opaque => tool::opaque(hook, None),
     }?;
     if !hook.setup.takes_context_before_call && matches!(verdict.reply, Reply::Context(_)) {

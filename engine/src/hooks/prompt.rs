@@ -96,6 +96,23 @@ pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
     })
 }
 
+/// A turn that had ended goes on without the user. What changed in between is not its work.
+pub(super) fn resume(hook: &Hook<'_>, conversation: &mut Conversation) -> Result<()> {
+    let mut baseline = Baseline::open(&hook.store, hook.caller)?;
+    let Some(earlier) = baseline.take() else { return Ok(()) };
+    let tree = Tree::read(hook.project, Some(&earlier.tree))?;
+    *baseline = Some(earlier.next(
+        hook.project,
+        &hook.store,
+        tree,
+        protection::fingerprints(&hook.guarded()),
+    ));
+    if let Some(turn) = &mut conversation.turn {
+        (turn.could_write, turn.ran_unseen, turn.ended) = (false, false, false);
+    }
+    baseline.save()
+}
+
 /// An interrupted turn had no Stop to work out what it left owed.
 fn note_interruption(
     hook: &Hook<'_>,

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::Hook;
+use super::{Hook, prompt};
 use crate::Result;
 use crate::change::ChangeId;
 use crate::event::{Reply, Verdict};
 use crate::state::Doc;
-use crate::state::conversation::Conversation;
+use crate::state::conversation::{Conversation, Opening};
 
 /// The most changes that are watched at once. Each costs every later call of the turn a look.
 const MAX_WATCHED: usize = 4;
@@ -17,7 +17,9 @@ pub(super) fn opaque(hook: &Hook<'_>, command: Option<(&str, &Path)>) -> Result<
     let mut conversation = hook.conversation()?;
     hook.turn(&mut conversation)?;
     hook.pending(&mut conversation)?;
-    unseen(hook, &mut conversation, command)
+    let verdict = catch_up(hook, &mut conversation)?;
+    unseen(hook, &mut conversation, command)?;
+    Ok(verdict)
 }
 
 /// Notes that anything may be written from here on.
@@ -28,10 +30,9 @@ pub(super) fn unseen(
     hook: &Hook<'_>,
     conversation: &mut Doc<Conversation>,
     command: Option<(&str, &Path)>,
-) -> Result<Verdict> {
+) -> Result<()> {
     let turn = hook.turn(conversation)?;
     (turn.could_write, turn.ran_unseen, turn.ended) = (true, true, false);
-    let verdict = catch_up(hook, conversation)?;
     for id in command
         .into_iter()
         .flat_map(|(line, folder)| ChangeId::mentioned(line, folder, hook.project))
@@ -44,14 +45,17 @@ pub(super) fn unseen(
     }
     let surplus = conversation.watched.len().saturating_sub(MAX_WATCHED);
     conversation.watched.drain(..surplus);
-    conversation.save()?;
-    Ok(verdict)
+    conversation.save()
 }
 
 /// After a call, or when the turn goes on without a word from the user. A helper may have written the
 /// plan meanwhile, and its parent gets the plan's rules before it edits.
 pub(super) fn afterwards(hook: &Hook<'_>) -> Result<Verdict> {
     let mut conversation = hook.conversation()?;
+    if conversation.turn.as_ref().is_some_and(|turn| turn.ended && turn.opening == Opening::Prompt)
+    {
+        prompt::resume(hook, &mut conversation)?;
+    }
     let mut context = std::mem::take(&mut conversation.reader(hook.caller).undelivered);
     context.extend(catch_up(hook, &mut conversation)?.reply.into_context());
     Ok(Reply::context(&context).into())

@@ -80,15 +80,35 @@ pub(super) struct Reader {
     reading: Reading,
     budget: usize,
     depth: usize,
+    /// Which texts may be parsed. Any other is too much effort.
+    may_parse: fn(&str) -> bool,
 }
 
 /// A command's standard output, if that is known.
 type Output = Result<Option<Word>, GaveUp>;
 
-pub(super) fn read(line: &str, folder: &Path, home: &Path) -> Result<Reading, GaveUp> {
+pub(super) fn read(
+    line: &str,
+    folder: &Path,
+    home: &Path,
+    may_parse: fn(&str) -> bool,
+) -> Result<Reading, GaveUp> {
     let mut scope = Scope { folder: Some(folder.to_owned()), ..Scope::default() };
     scope.set("HOME", vec![Word::new(home.to_string_lossy())], true);
-    let mut reader = Reader { reading: Reading::default(), budget: BUDGET, depth: 0 };
+    // A host may call its shell Bash whatever it is.
+    let is_foreign = line.lines().next().unwrap_or_default().split(' ').any(|word| {
+        word.starts_with("$env:")
+            || matches!(
+                word.as_bytes(),
+                [b'.', b'\\', b'A'..=b'z', ..] | [b'A'..=b'Z', b':', b'\\', ..]
+            )
+    });
+    let mut reader = Reader {
+        reading: Reading { is_foreign, ..Reading::default() },
+        budget: BUDGET,
+        depth: 0,
+        may_parse,
+    };
     reader.script(line, &mut scope, &Input::Unknown)?;
     Ok(reader.reading)
 }
@@ -107,7 +127,7 @@ impl Reader {
     }
 
     fn script(&mut self, source: &str, scope: &mut Scope, input: &Input) -> Output {
-        self.spend(source.len() * 8)?;
+        self.spend(if (self.may_parse)(source) { source.len() * 8 } else { usize::MAX })?;
         let Some(node) = syntax::parse(source)? else {
             self.reading.is_partial = true;
             return Ok(None);

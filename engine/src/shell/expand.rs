@@ -93,7 +93,7 @@ impl Reader {
                     let output = self
                         .run(command, &mut scope.clone(), &Input::Unknown)?
                         .unwrap_or_else(Word::unknown);
-                    (vec![Word::new(output.text().trim_end_matches('\n'))], *quoted)
+                    (vec![output.with_text(output.text().trim_end_matches('\n'))], *quoted)
                 }
                 Part::Unknown(command) => {
                     self.run(command, &mut scope.clone(), &Input::Unknown)?;

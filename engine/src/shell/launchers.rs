@@ -1,6 +1,6 @@
 //! Programs whose job is to run another: wrappers, shells and package runners.
 
-use super::{Input, Invocation, Options, Syntax, Word};
+use super::{Input, Invocation, Options, Syntax, Word, find};
 
 /// What running a program comes to.
 pub(super) enum Launch {
@@ -106,46 +106,19 @@ pub(super) fn unwrap(invocation: Invocation) -> Vec<Launch> {
         "watch" => {
             Some(script(&Word::join(&Syntax::leading("-n --interval").split(arguments).operands)))
         }
-        "xargs" | "parallel" => {
-            let options = Syntax::leading("-a -d -E -I -L -n -P -s -j -i? -e? -l? --arg-file --delimiter --max-args --max-procs --max-chars --jobs").split(arguments);
-            let placeholder = options.value("-I -i --replace").map_or("{}", Word::text);
-            let words: Vec<_> = options
-                .operands
-                .iter()
-                .take_while(|word| !word.text().starts_with(":::"))
-                .map(|word| with_unknown(word, placeholder))
-                .collect();
-            let appended = (!options.has("-I -i --replace")).then(Word::unknown);
-            match &words[..] {
-                [] => None,
-                [line] if name == "parallel" => Some(script(line)),
-                _ => Some(Launch::Program(Invocation {
-                    input: Input::Unknown,
-                    ..runs(&words.iter().cloned().chain(appended).collect::<Vec<_>>())
-                })),
-            }
-        }
+        "xargs" | "parallel" => for_each_input(&invocation),
         "find" => {
-            let actions =
-                arguments.split(|word| matches!(word.text(), ";" | "+")).filter_map(|part| {
-                    let start = part.iter().position(|word| {
-                        matches!(word.text(), "-exec" | "-execdir" | "-ok" | "-okdir")
-                    })?;
-                    let inner = runs(
-                        &part[start + 1..]
-                            .iter()
-                            .map(|word| with_unknown(word, "{}"))
-                            .collect::<Vec<_>>(),
-                    );
-                    Some(Launch::Program(Invocation {
-                        folder: inner
-                            .folder
-                            .clone()
-                            .filter(|_| !part[start].text().ends_with("dir")),
-                        ..inner
-                    }))
-                });
-            return actions.chain([Launch::Itself(invocation.clone())]).collect();
+            return for_each_found(&invocation)
+                .chain([Launch::Itself(invocation.clone())])
+                .collect();
+        }
+        "mise" | "direnv" => {
+            let own = match (name, Syntax::leading("").split(arguments).subcommand().0) {
+                ("mise", "exec" | "x") => arguments.iter().position(|word| word.text() == "--"),
+                ("direnv", "exec") => Some(1),
+                _ => None,
+            };
+            own.and_then(|last| arguments.get(last + 1..)).map(|words| Launch::Program(runs(words)))
         }
         "npx" | "bunx" | "pnpx" => package(&invocation, arguments),
         "node" | "bun" | "deno" | "tsx" => script_file(name, arguments)
@@ -156,11 +129,55 @@ pub(super) fn unwrap(invocation: Invocation) -> Vec<Launch> {
     vec![launch.unwrap_or(Launch::Itself(invocation))]
 }
 
-fn with_unknown(word: &Word, placeholder: &str) -> Word {
-    if placeholder.is_empty() {
-        word.clone()
-    } else {
-        Word::new(word.text().replace(placeholder, Word::unknown().text()))
+fn for_each_input(invocation: &Invocation) -> Option<Launch> {
+    let syntax = Syntax::leading(
+        "-a -d -E -I -L -n -P -s -j -i? -e? -l? --arg-file --delimiter --max-args --max-procs --max-chars --jobs",
+    );
+    let options = syntax.split(invocation.arguments());
+    let item = match &invocation.input {
+        Input::Text(found) if found.is_pattern && !options.has("-a --arg-file") => found.clone(),
+        _ => Word::unknown(),
+    };
+    let placeholder = options.value("-I -i --replace").map_or("{}", Word::text);
+    let mut words: Vec<_> = options
+        .operands
+        .iter()
+        .take_while(|word| !word.text().starts_with(":::"))
+        .map(|word| filled(word, placeholder, &item))
+        .collect();
+    if let ([line], "parallel") = (&words[..], invocation.name()) {
+        return Some(Launch::Script {
+            source: line.clone(),
+            arguments: Vec::new(),
+            by: invocation.clone(),
+        });
+    }
+    words.first()?;
+    words.extend((!options.has("-I -i --replace")).then_some(item));
+    Some(Launch::Program(Invocation { words, input: Input::Unknown, ..invocation.clone() }))
+}
+
+fn for_each_found(invocation: &Invocation) -> impl Iterator<Item = Launch> {
+    let mut found = find::patterns(invocation).and_then(|patterns| patterns.into_iter().next());
+    let parts = invocation.arguments().split(|word| matches!(word.text(), ";" | "+"));
+    parts.filter_map(move |part| {
+        let start = part.iter().position(|word| find::ACTIONS.contains(&word.text()))?;
+        // Each action is a test for those after it.
+        let item = found.take().unwrap_or_else(Word::unknown);
+        Some(Launch::Program(Invocation {
+            words: part[start + 1..].iter().map(|word| filled(word, "{}", &item)).collect(),
+            folder: invocation.folder.clone().filter(|_| !part[start].text().ends_with("dir")),
+            ..invocation.clone()
+        }))
+    })
+}
+
+/// A pattern stands for its files only as a word of its own.
+fn filled(word: &Word, placeholder: &str, item: &Word) -> Word {
+    match placeholder {
+        "" => word.clone(),
+        _ if word.text() == placeholder => item.clone(),
+        _ => Word::new(word.text().replace(placeholder, Word::unknown().text())),
     }
 }
 

@@ -6,10 +6,12 @@
 
 mod evaluate;
 mod expand;
+mod find;
 mod launchers;
 mod options;
 mod output;
 mod read_only;
+mod sample;
 mod syntax;
 mod word;
 mod writes;
@@ -29,7 +31,7 @@ const SIZE_LIMIT: usize = 256 << 10;
 /// The deepest that parentheses, inner shells and functions may nest.
 const NESTING_LIMIT: usize = 32;
 /// The parser slows down badly on some shapes, and not all can be told in advance.
-const TIME_LIMIT: Duration = Duration::from_millis(if cfg!(debug_assertions) { 2000 } else { 45 });
+const TIME_LIMIT: Duration = Duration::from_millis(if cfg!(debug_assertions) { 2000 } else { 40 });
 /// Only reserved, and deeper than the parser can get within the time limit.
 const STACK_SIZE: usize = 512 << 20;
 
@@ -83,12 +85,14 @@ pub struct Reading {
     redirections: Vec<Redirection>,
     /// Some of it is not valid Bash, so more may run than is listed.
     is_partial: bool,
+    /// It is meant for PowerShell, whose paths and options differ.
+    is_foreign: bool,
 }
 
 impl Reading {
     /// The files that it visibly writes or removes.
     pub fn writes(&self) -> Vec<FileEdit> {
-        writes::of(self)
+        if self.is_foreign { Vec::new() } else { writes::of(self) }
     }
 
     /// Whether it plainly changes nothing in `folder`.
@@ -125,17 +129,43 @@ pub fn read(line: &str, folder: &Path, home: &Path) -> Result<Reading, GaveUp> {
         return Err(GaveUp::Size);
     }
     // Nearly every command is too short and flat to need a guard, and a thread costs more than it does.
-    if line.len() <= 400
-        && line.bytes().filter(|byte| b"({`".contains(byte)).count() <= 4
-        && !line.contains("eval")
-    {
-        return evaluate::read(line, folder, home);
+    match evaluate::read(line, folder, home, is_harmless) {
+        Err(GaveUp::Effort) => {}
+        done => return done,
     }
     let (sender, receiver) = mpsc::channel();
     let (line, folder, home) = (line.to_owned(), folder.to_owned(), home.to_owned());
     let reader = std::thread::Builder::new()
         .stack_size(STACK_SIZE)
-        .spawn(move || _ = sender.send(evaluate::read(&line, &folder, &home)));
+        .spawn(move || _ = sender.send(evaluate::read(&line, &folder, &home, |_| true)));
     // A reader that overruns is left behind, and ends with the process.
     reader.ok().and_then(|_| receiver.recv_timeout(TIME_LIMIT).ok()).unwrap_or(Err(GaveUp::Effort))
+}
+
+/// Whether the parser is sure to be quick with this text. It skips a quoted here-document's body.
+fn is_harmless(source: &str) -> bool {
+    let around_document = source.split_once("<<'").and_then(|(before, rest)| {
+        let (end, rest) = rest.split_once('\'')?;
+        let (line, body) = rest.split_once('\n')?;
+        let is_in_force = [before.trim_end_matches("\"$(cat "), line]
+            .iter()
+            .all(|part| !part.contains(['\'', '"', '\\', '#', '`', '(', '{', '[', '<']));
+        Some([before, line, format!("\n{body}\n").split_once(&format!("\n{end}\n"))?.1].concat())
+            .filter(|_| is_in_force)
+    });
+    let parsed = around_document.as_deref().unwrap_or(source);
+    source.len() <= 16 << 10
+        && parsed.len() <= 400
+        && parsed.bytes().filter(|byte| b"({`".contains(byte)).count() <= 4
+}
+
+/// Reads a PowerShell line, but only one so plain that Bash runs the same programs with the same
+/// words. Its writes are not known.
+pub(crate) fn read_powershell(line: &str, folder: &Path, home: &Path) -> Result<Reading, GaveUp> {
+    let is_plain = !line.contains(|c| "$`@(){}<#%\n".contains(c))
+        && !line.contains("\"\"")
+        && !line.contains("''");
+    let line =
+        if is_plain { line.trim_start_matches("& ").replace('\\', "/") } else { String::new() };
+    Ok(Reading { is_partial: true, is_foreign: true, ..read(&line, folder, home)? })
 }

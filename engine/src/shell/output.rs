@@ -1,6 +1,8 @@
 //! What a program prints, for the few whose output the line itself spells out.
 
-use super::{Input, Invocation, Word};
+use super::{Input, Invocation, Word, find};
+use crate::files;
+use crate::git::Repository;
 
 pub(super) fn of(invocation: &Invocation) -> Option<Word> {
     let arguments = invocation.arguments();
@@ -18,6 +20,21 @@ pub(super) fn of(invocation: &Invocation) -> Option<Word> {
         }
         ("cat", [] | ["-"], Input::Text(text)) | ("tee", _, Input::Text(text)) => {
             Some(text.clone())
+        }
+        ("cat", [name], _) if matches!(name.rsplit('.').next(), Some("patch" | "diff")) => {
+            files::read_text(&arguments[0].path_from(invocation.folder.as_deref())?)
+                .ok()?
+                .map(Word::new)
+        }
+        ("find", ..) if !texts.iter().any(|word| find::ACTIONS.contains(word)) => {
+            find::patterns(invocation)?.into_iter().next()
+        }
+        ("sort" | "head" | "tail", _, Input::Text(found)) if found.is_pattern => {
+            Some(found.clone())
+        }
+        ("git", ["rev-parse", part @ ("--show-toplevel" | "--git-dir")], _) => {
+            let Repository { top, git_dir } = Repository::find(invocation.folder.as_ref()?).ok()?;
+            Some(Word::new(if *part == "--git-dir" { git_dir } else { top }.to_str()?))
         }
         ("true" | ":", ..) => Some(Word::default()),
         ("pwd", ..) => Some(Word::new(invocation.folder.as_ref()?.to_str()?)),

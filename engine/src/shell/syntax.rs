@@ -276,6 +276,13 @@ fn convert(part: &rable::Node, word: &str, quoted: &mut bool) -> Template {
                 listed.map_or_else(|| free_text(source), |words| words.join(&text(" ", false)));
             Part::Variable { name: param.clone(), fallback: Some(fallback), quoted: *quoted }
         }
+        // Like a branch of a condition, the alternative counts.
+        NodeKind::ParamExpansion { op: Some(op), arg: Some(source), .. }
+            if !*quoted && matches!(op.as_str(), ":+" | "+") && source.starts_with('-') =>
+        {
+            let words = words_of(source).unwrap_or_default().join(&text(" ", false));
+            Part::Variable { name: String::new(), fallback: Some(words), quoted: false }
+        }
         NodeKind::ParamExpansion { arg, .. } => unknown(arg.as_deref().unwrap_or_default()),
         NodeKind::CommandSubstitution { command, .. } => {
             Part::Output { command: Rc::new(node(command)), quoted: *quoted }

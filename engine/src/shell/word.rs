@@ -21,6 +21,10 @@ impl Word {
         Self { text: text.into(), is_pattern: false }
     }
 
+    pub(super) fn pattern(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_pattern: true }
+    }
+
     pub(super) fn unknown() -> Self {
         Self::new(UNKNOWN)
     }

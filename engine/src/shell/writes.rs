@@ -1,16 +1,12 @@
 //! The files that a line visibly writes: by a redirect, or as the operand of a known program.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::read_only::GIT_OPTIONS;
-use super::{Input, Invocation, Reading, Syntax, Word};
+use super::sample::{files_in, matching};
+use super::{Input, Invocation, Reading, Syntax, Word, find};
 use crate::event::{FileEdit, Operation};
-use crate::{files, patch, paths};
-
-/// The most files that one pattern or folder stands for. A few show what kind of work it is.
-const SAMPLE: usize = 16;
-/// The most names that are looked at to find those.
-const MAX_ENTRIES: usize = 2000;
+use crate::{files, patch, rules};
 
 #[derive(Default)]
 struct Writes {
@@ -96,6 +92,15 @@ impl Writes {
                     .filter(|path| !path.exists());
                 self.edits.extend(new.map(|path| FileEdit::new(path, Operation::Write)));
             }
+            "yq" if split("").has("-i --inplace") => {
+                self.change(split("").operands.iter().skip(1).next_back())
+            }
+            "find"
+                if arguments.iter().any(|word| word.text() == "-delete")
+                    && !arguments.iter().any(|word| find::ACTIONS.contains(&word.text())) =>
+            {
+                self.remove(&find::patterns(invocation).unwrap_or_default());
+            }
             "rm" | "unlink" => self.remove(&split("").operands),
             "install" if split("-m -o -g -t").has("-d --directory") => {}
             name @ ("cp" | "mv" | "ln" | "install") => self.copy(arguments, name == "mv"),
@@ -109,36 +114,34 @@ impl Writes {
                     false,
                 );
             }
-            "patch" => {
-                let options = split("-p -i -d -o -r -F -z --strip --input --directory --output");
-                options.value("-d --directory").into_iter().for_each(|folder| self.enter(folder));
-                match options.value("-o --output").or(options.operands.first()) {
-                    Some(file) => self.change([file]),
-                    None => self.diff(
-                        options.value("-i --input"),
-                        invocation,
-                        options.value("-p --strip").and_then(|count| count.text().parse().ok()),
-                    ),
-                }
-            }
-            "apply_patch" | "applypatch" => {
-                let text = arguments
-                    .first()
-                    .and_then(Word::known)
-                    .map(str::to_owned)
-                    .or_else(|| self.text(None, invocation));
-                self.edits.extend(
-                    text.zip(self.folder.as_ref())
-                        .and_then(|(text, folder)| patch::read(&text, folder))
-                        .unwrap_or_default(),
-                );
-            }
+            "patch" => self.patch(invocation),
+            "apply_patch" | "applypatch" => self.apply_patch(invocation),
             "git" => self.git(invocation),
             _ => {}
         }
     }
 
-    /// Content that git only brings back, by a checkout or a merge, is not an edit.
+    fn patch(&mut self, invocation: &Invocation) {
+        let options = Syntax::mixed("-p -i -d -o -r -F -z --strip --input --directory --output")
+            .split(invocation.arguments());
+        options.value("-d --directory").into_iter().for_each(|folder| self.enter(folder));
+        let strip = options.value("-p --strip").and_then(|count| count.text().parse().ok());
+        match options.value("-o --output").or(options.operands.first()) {
+            Some(file) => self.change([file]),
+            None => self.diff(options.value("-i --input"), invocation, strip),
+        }
+    }
+
+    fn apply_patch(&mut self, invocation: &Invocation) {
+        let given = invocation.arguments().first().and_then(Word::known).map(str::to_owned);
+        let text = given.or_else(|| self.text(None, invocation));
+        let edits =
+            text.zip(self.folder.as_ref()).and_then(|(text, folder)| patch::read(&text, folder));
+        self.edits.extend(edits.unwrap_or_default());
+    }
+
+    /// Content that git only brings back, by a checkout or a merge, is not an edit, unless it is
+    /// some other version of the policy.
     fn git(&mut self, invocation: &Invocation) {
         let global = GIT_OPTIONS.split(invocation.arguments());
         global.values("-C").for_each(|folder| self.enter(folder));
@@ -150,6 +153,7 @@ impl Writes {
                 || global.has("--git-dir --work-tree") => {}
             "mv" => self.copy(rest, true),
             "rm" => self.remove(&options.operands),
+            "checkout" | "restore" => self.change(older_policy(subcommand, rest).iter()),
             "apply" if options.has("--apply") || !options.has("--stat --numstat --summary") => {
                 let strip = options.value("-p").and_then(|count| count.text().parse().ok());
                 self.diff(
@@ -178,6 +182,7 @@ impl Writes {
     }
 
     fn write(&mut self, file: &Word, text: Option<&Word>, appends: bool) {
+        let text = text.filter(|text| !text.is_pattern);
         let operation = match text {
             None => Operation::Unseen,
             Some(_) if appends => Operation::Update,
@@ -303,50 +308,17 @@ impl Writes {
     }
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = std::fs::DirEntry> + use<> {
-    std::fs::read_dir(folder).into_iter().flatten().flatten().take(MAX_ENTRIES)
-}
-
-/// Some of the paths that a pattern matches.
-fn matching(pattern: &Path) -> Vec<PathBuf> {
-    let mut found = vec![PathBuf::new()];
-    for part in pattern {
-        let text = part.to_string_lossy();
-        // The folder that the line starts in may have such characters in its own name.
-        if !text.contains(['*', '?', '[']) || found.iter().any(|path| path.join(part).exists()) {
-            found = found.iter().map(|path| path.join(part)).collect();
-            continue;
-        }
-        let is_match = |name: &str| {
-            (text.starts_with('.') || !name.starts_with('.')) && fast_glob::glob_match(&*text, name)
-        };
-        let matches = found
-            .iter()
-            .flat_map(|folder| entries(folder))
-            .filter(|entry| is_match(&entry.file_name().to_string_lossy()));
-        found = matches.take(4 * SAMPLE).map(|entry| entry.path()).collect();
-    }
-    found
-        .into_iter()
-        .filter(|path| path.symlink_metadata().is_ok())
-        .take(SAMPLE)
-        .map(|path| paths::normalize(&path))
-        .collect()
-}
-
-/// Some of the files below a folder, from it. A link to a folder has none.
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let (mut files, mut to_visit) = (Vec::new(), vec![PathBuf::new()]);
-    for _ in 0..if folder.is_symlink() { 0 } else { SAMPLE } {
-        let Some(below) = to_visit.pop().filter(|_| files.len() < SAMPLE) else { break };
-        for entry in entries(&folder.join(&below)).take(SAMPLE) {
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                &mut to_visit
-            } else {
-                &mut files
-            }
-            .push(below.join(entry.file_name()));
-        }
-    }
-    files
+/// The policy files that `git checkout` or `git restore` is to take from another commit than `HEAD`.
+fn older_policy(subcommand: &str, arguments: &[Word]) -> Vec<Word> {
+    let options = Syntax::mixed("-s --source -b -B").split(arguments);
+    let is_policy = |word: &&Word| {
+        let name = word.text().trim_start_matches("./");
+        name.starts_with(".paqad") && !name.contains("changes") || name.starts_with(rules::FOLDER)
+    };
+    let first = options.operands.first().filter(|first| {
+        subcommand == "checkout" && !is_policy(first) && !first.text().contains('.')
+    });
+    let is_older =
+        options.value("-s --source").or(first).is_some_and(|source| source.text() != "HEAD");
+    options.operands.iter().filter(|_| is_older).filter(is_policy).cloned().collect()
 }
