@@ -26,13 +26,21 @@ pub enum Command {
     /// Set up this clone or worktree of an onboarded project; changes no committed file
     Join,
     /// Check the setup, and say how to mend it
-    Doctor(Format),
+    Doctor {
+        #[command(flatten)]
+        format: Format,
+        /// First restore Paqad's files and hooks, as `update` does
+        #[arg(long)]
+        fix: bool,
+    },
+    /// Take Paqad out of this project; what people wrote stays
+    Offboard(Offboard),
     /// Show the open change, its stages, pending decisions and the last receipt
     Status(Format),
     /// Show the ledger
     Log(Format),
-    /// Verify the work that is not committed, as the end of a turn does
-    Verify(Format),
+    /// Verify the work that is not committed, as the end of a turn does; or a branch
+    Verify(Verify),
     /// Raise, list and answer decisions
     #[command(subcommand)]
     Decision(Decision),
@@ -86,15 +94,41 @@ pub struct Format {
 
 #[derive(Debug, Args)]
 pub struct Onboard {
-    /// The agents to set up, separated by commas: codex-cli, claude-code, gemini-cli [default: codex-cli]
+    /// The agents to set up, separated by commas: codex-cli, claude-code, gemini-cli, cursor, github-copilot,
+    /// windsurf, continue, junie, aider, aiassistant, antigravity [default: ask, or codex-cli]
     #[arg(long, value_delimiter = ',', value_parser = Provider::named)]
     pub providers: Vec<Provider>,
     /// Take the defaults without asking
     #[arg(long, short)]
     pub yes: bool,
-    /// List what would be written, and write nothing
+    /// Show what would change, and write nothing
     #[arg(long)]
     pub dry_run: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Offboard {
+    /// Also delete .paqad/, with its settings, changes and decisions, and the ledger
+    #[arg(long)]
+    pub purge: bool,
+    /// Show what would change, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// It never asks, so this changes nothing
+    #[arg(long, short, hide = true)]
+    pub yes: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Verify {
+    /// Judge the commits since REF, by the policy at REF
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    #[command(flatten)]
+    pub format: Format,
+    /// Print a receipt for a pull request
+    #[arg(long, conflicts_with = "json")]
+    pub markdown: bool,
 }
 
 #[derive(Debug, Subcommand)]

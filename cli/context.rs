@@ -7,7 +7,7 @@ use paqad_engine::hooks::Setup;
 use paqad_engine::project::Project;
 use paqad_engine::settings::Settings;
 use paqad_engine::verify::Runner;
-use paqad_installer::{HOST_FOLDERS, Machine, Provider, guarded, templates};
+use paqad_installer::{HOST_FOLDERS, Host, Machine, guarded, templates};
 
 pub struct Context {
     pub machine: Machine,
@@ -45,17 +45,17 @@ impl Context {
 
     /// Hands the engine what it needs.
     pub fn with_engine<T>(&self, runner: &dyn Runner, then: impl FnOnce(Setup<'_>) -> T) -> T {
-        self.with_engine_for(Provider::CodexCli, runner, then)
+        self.with_engine_for(Host::CodexCli, runner, then)
     }
 
     /// The same, for one host's hook.
     pub fn with_engine_for<T>(
         &self,
-        provider: Provider,
+        host: Host,
         runner: &dyn Runner,
         then: impl FnOnce(Setup<'_>) -> T,
     ) -> T {
-        let host = crate::hosts::of(provider);
+        let wire = crate::hosts::of(host);
         let program = self.machine.program_for_shell();
         then(Setup {
             workdir: &self.workdir,
@@ -63,11 +63,11 @@ impl Context {
             version: &self.machine.version,
             program: &program,
             framework: &|changes| {
-                templates::framework(&program, changes, provider.traits().has_helpers)
+                templates::framework(&program, changes, host.traits().has_helpers)
             },
             guarded: &|project| guarded::files(project, &self.machine),
-            context_limit: host.context_limit(),
-            takes_context_before_call: host.takes_context_before_call(),
+            context_limit: wire.context_limit(),
+            takes_context_before_call: wire.takes_context_before_call(),
             host_folders: HOST_FOLDERS,
             runner,
         })

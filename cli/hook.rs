@@ -10,7 +10,7 @@ use paqad_engine::project::Project;
 use paqad_engine::state::faults;
 use paqad_engine::state::seen::Seen;
 use paqad_engine::{hooks, text};
-use paqad_installer::{HookEvent, Machine, Provider, update};
+use paqad_installer::{HookEvent, Host, Machine, update};
 
 use crate::context::Context;
 use crate::hosts;
@@ -63,7 +63,7 @@ impl Call {
         };
         let event: HookEvent =
             event.parse().ok().context("unknown event; update Paqad, or run `paqad join`")?;
-        let provider = Provider::named(host)?;
+        let provider = Host::named(host)?;
         let mut input = Vec::with_capacity(8 << 10);
         io::stdin().lock().take(INPUT_LIMIT + 1).read_to_end(&mut input)?;
         ensure!(

@@ -7,7 +7,11 @@ use crate::args::Format;
 use crate::context::Context;
 use crate::output::{self, say};
 
-pub fn run(context: &Context, format: Format) -> anyhow::Result<Exit> {
+pub fn run(context: &Context, format: Format, fix: bool) -> anyhow::Result<Exit> {
+    // What could not be mended shows in the checks.
+    if let Some(Err(error)) = fix.then(|| super::setup::mend(context)) {
+        output::note(format_args!("error: {error:#}"));
+    }
     let checks = doctor::examine(context.project.as_ref(), &context.machine);
     if format.json {
         output::json(&serde_json::json!({ "checks": checks }))?;

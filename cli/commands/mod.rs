@@ -6,6 +6,8 @@ mod demo;
 mod doctor;
 mod intake;
 mod itself;
+mod markdown;
+mod picker;
 mod policy;
 mod rules;
 mod setup;
@@ -36,11 +38,12 @@ impl Exit {
 pub fn run(Arguments { folder, command }: Arguments) -> anyhow::Result<Exit> {
     let context = || Context::new(Machine::detect()?, folder.as_deref());
     match command {
-        Command::Doctor(format) => return doctor::run(&context()?, format),
-        Command::Verify(format) => return verify::run(&context()?, format),
+        Command::Doctor { format, fix } => return doctor::run(&context()?, format, fix),
+        Command::Verify(options) => return verify::run(&context()?, &options),
         Command::Rules(Rules::Check) => return rules::check(&context()?),
         Command::Policy(command) => return policy::run(folder.as_deref(), &command),
         Command::Onboard(options) => setup::onboard(context()?, &options)?,
+        Command::Offboard(options) => setup::offboard(context()?, &options)?,
         Command::Join => setup::join(&context()?)?,
         Command::Update { silent } => setup::update(&context()?, silent)?,
         Command::Status(format) => status::status(&context()?, format)?,

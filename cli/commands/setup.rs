@@ -1,13 +1,15 @@
-//! `onboard`, `join` and `update`: one plan of the managed files, for three occasions.
+//! `onboard`, `join`, `update` and `offboard`: each shows or applies a plan of the managed files.
 
 use anyhow::Context as _;
+use paqad_engine::git::Repository;
 use paqad_engine::project::Project;
 use paqad_engine::project_file::{self, ProjectFile};
 use paqad_engine::rules::Rulebook;
 use paqad_installer::Provider;
-use paqad_installer::managed::{self, Action, Occasion, Plan, Reach};
+use paqad_installer::managed::{self, Action, Occasion, Plan, Reach, offboard};
 
-use crate::args::Onboard;
+use super::picker;
+use crate::args::{Offboard, Onboard};
 use crate::context::Context;
 use crate::output::{note, say};
 
@@ -17,7 +19,15 @@ pub fn onboard(mut context: Context, options: &Onboard) -> anyhow::Result<()> {
     context.project =
         context.project.filter(|above| above.repository.top == here.repository.top).or(Some(here));
     let project = context.project()?;
-    let plan = plan(&context, Occasion::Onboard(&options.providers))?;
+    let is_open_question = options.providers.is_empty()
+        && !options.yes
+        && !project.root.join(project_file::PATH).exists();
+    let providers = if is_open_question && !context.machine.is_agents && picker::has_terminal() {
+        picker::providers(&managed::suggested_providers(project))?
+    } else {
+        options.providers.clone()
+    };
+    let plan = plan(&context, Occasion::Onboard(&providers))?;
     if !project.prefix().is_root() {
         note(format_args!(
             "warning: {} is below the repository's root. Agents find its hooks only when started there.",
@@ -25,7 +35,7 @@ pub fn onboard(mut context: Context, options: &Onboard) -> anyhow::Result<()> {
         ));
     }
     if options.dry_run {
-        show(&context, &plan, "A dry run: nothing was written.");
+        preview(&context, &plan);
         return Ok(());
     }
     apply(&context, &plan)?;
@@ -34,6 +44,45 @@ pub fn onboard(mut context: Context, options: &Onboard) -> anyhow::Result<()> {
         note(format_args!("warning: {warning}"));
     }
     show_next(project, &["review the new files, and commit them"])
+}
+
+pub fn offboard(mut context: Context, options: &Offboard) -> anyhow::Result<()> {
+    // A teammate who has pulled the removal still has hook files.
+    if context.project.is_none() {
+        context.project = Some(Project::at(&Repository::find(&context.workdir)?.top)?);
+    }
+    let project = context.project()?;
+    let plan = offboard::plan(project, &context.machine).context("nothing was written")?;
+    if options.dry_run {
+        preview(&context, &plan);
+        if options.purge {
+            say("--purge would also delete .paqad/ and the ledger.");
+        }
+        return Ok(());
+    }
+    apply(&context, &plan)?;
+    if options.purge {
+        offboard::purge(project)?;
+    }
+    show(
+        &context,
+        &plan,
+        "Paqad is out of this project. Commit that; teammates then run `paqad offboard` for their hooks.",
+    );
+    for path in offboard::kept(project) {
+        say(format_args!("Kept what people wrote in {path}/."));
+    }
+    Ok(())
+}
+
+/// `update` for `doctor`, whose output is its report.
+pub fn mend(context: &Context) -> anyhow::Result<()> {
+    let plan = plan(context, Occasion::Update)?;
+    apply(context, &plan)?;
+    for step in plan.steps.iter().filter(|step| step.action != Action::Keep) {
+        note(format_args!("fixed: {}", context.show(&step.path)));
+    }
+    Ok(())
 }
 
 pub fn join(context: &Context) -> anyhow::Result<()> {
@@ -69,6 +118,12 @@ fn apply(context: &Context, plan: &Plan) -> anyhow::Result<()> {
     Ok(())
 }
 
+fn preview(context: &Context, plan: &Plan) {
+    let in_project = plan.steps.iter().filter(|step| step.reach != Reach::Home);
+    in_project.filter_map(|step| step.diff(&context.show(&step.path))).for_each(say);
+    show(context, plan, "A dry run: nothing was written.");
+}
+
 fn show(context: &Context, plan: &Plan, closing: &str) {
     for step in &plan.steps {
         let why = if step.action == Action::Keep {
@@ -78,6 +133,7 @@ fn show(context: &Context, plan: &Plan, closing: &str) {
         };
         say(format_args!("  {:<6}  {}{why}", step.action, context.show(&step.path)));
     }
+    plan.notes.iter().for_each(say);
     if !plan.changes_something() {
         say("Everything is up to date.");
     } else if !closing.is_empty() {
@@ -112,9 +168,12 @@ fn show_next(project: &Project, first: &[&str]) -> anyhow::Result<()> {
         rule.programs.iter().for_each(|program| say(format_args!("  {}: {program}", rule.path)));
     }
     say("\nNothing is enforced until you have taken these steps:");
-    let approvals = providers.iter().map(|provider| provider.traits().approval);
+    let approvals = providers.iter().filter_map(|provider| provider.first_step());
+    let in_ci = providers.iter().any(|provider| provider.host().is_none()).then_some(
+        "run `paqad verify --base REF` in CI, which alone holds agents that have no hooks",
+    );
     for (number, step) in
-        (1..).zip(first.iter().copied().chain(approvals).chain(["run `paqad doctor`"]))
+        (1..).zip(first.iter().copied().chain(approvals).chain(in_ci).chain(["run `paqad doctor`"]))
     {
         say(format_args!("  {number}. {step}"));
     }

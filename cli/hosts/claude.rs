@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use paqad_engine::event::{Call, EventKind, Operation};
-use paqad_installer::{HookEvent, Provider};
+use paqad_installer::{HookEvent, Host};
 
 use super::payload::Payload;
-use super::{Host, Request};
+use super::{Request, Wire};
 
 pub struct Claude;
 
@@ -31,7 +31,7 @@ fn call(payload: &Payload) -> anyhow::Result<Option<Call>> {
     }))
 }
 
-impl Host for Claude {
+impl Wire for Claude {
     fn read(&self, event: HookEvent, payload: &str, workdir: &Path) -> anyhow::Result<Request> {
         let mut payload = Payload::parse(payload, workdir)?;
         // Cursor runs these hooks too, but with other tools and replies, so it could be refused and
@@ -55,7 +55,7 @@ impl Host for Claude {
             HookEvent::Stop => Some(payload.stop()),
             HookEvent::SubagentStop => Some(EventKind::SubagentStop(payload.message())),
         };
-        payload.into_request(Provider::ClaudeCode, kind)
+        payload.into_request(Host::ClaudeCode, kind)
     }
 
     /// The hook's own folder follows the agent's `cd`.

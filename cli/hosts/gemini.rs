@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use paqad_engine::event::{Call, EventKind, Reply, Verdict};
-use paqad_installer::{HookEvent, Provider};
+use paqad_installer::{HookEvent, Host};
 use serde_json::{Value, json};
 
 use super::payload::Payload;
-use super::{Host, Request};
+use super::{Request, Wire};
 
 pub struct Gemini;
 
@@ -26,7 +26,7 @@ fn call(payload: &Payload) -> anyhow::Result<Option<Call>> {
     })
 }
 
-impl Host for Gemini {
+impl Wire for Gemini {
     fn read(&self, event: HookEvent, payload: &str, workdir: &Path) -> anyhow::Result<Request> {
         let mut payload = Payload::parse(payload, workdir)?;
         // Without a terminal, what SessionStart said comes in front of the user's own words.
@@ -55,7 +55,7 @@ impl Host for Gemini {
             HookEvent::Stop => Some(payload.stop()),
             HookEvent::SubagentStart | HookEvent::SubagentStop => None,
         };
-        payload.into_request(Provider::GeminiCli, kind)
+        payload.into_request(Host::GeminiCli, kind)
     }
 
     fn write(&self, event: HookEvent, verdict: Verdict) -> Value {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use paqad_engine::event::{Event, Reply, Verdict};
 use paqad_engine::project::Project;
 use paqad_engine::verify::Runner;
-use paqad_installer::{HookEvent, Provider};
+use paqad_installer::{HookEvent, Host};
 use serde_json::{Value, json};
 
 use crate::context::Context;
@@ -25,7 +25,7 @@ pub struct Request {
     pub folder: PathBuf,
 }
 
-pub trait Host {
+pub trait Wire {
     /// Reads a payload. Relative paths in it start from `workdir`, unless it names a folder.
     fn read(&self, event: HookEvent, payload: &str, workdir: &Path) -> anyhow::Result<Request>;
 
@@ -66,11 +66,11 @@ pub trait Host {
     }
 }
 
-pub fn of(provider: Provider) -> &'static dyn Host {
-    match provider {
-        Provider::CodexCli => &codex::Codex,
-        Provider::ClaudeCode => &claude::Claude,
-        Provider::GeminiCli => &gemini::Gemini,
+pub fn of(host: Host) -> &'static dyn Wire {
+    match host {
+        Host::CodexCli => &codex::Codex,
+        Host::ClaudeCode => &claude::Claude,
+        Host::GeminiCli => &gemini::Gemini,
     }
 }
 

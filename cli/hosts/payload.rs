@@ -7,7 +7,7 @@ use paqad_engine::event::{
     Call, Caller, Event, EventKind, FileEdit, History, Operation, Replacement, Subagent,
 };
 use paqad_engine::paths;
-use paqad_installer::Provider;
+use paqad_installer::Host;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -135,13 +135,9 @@ impl Payload {
         }
     }
 
-    pub fn into_request(
-        self,
-        provider: Provider,
-        kind: Option<EventKind>,
-    ) -> anyhow::Result<Request> {
+    pub fn into_request(self, host: Host, kind: Option<EventKind>) -> anyhow::Result<Request> {
         let caller = Caller {
-            host: provider.to_string(),
+            host: host.to_string(),
             session: self
                 .session_id
                 .filter(|id| !id.is_empty())

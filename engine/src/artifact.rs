@@ -53,9 +53,7 @@ impl Artifact {
     pub(crate) fn is_met_by(self, text: &str) -> bool {
         match self {
             Self::Plan => is_plan(text),
-            Self::Spec => {
-                labelled(text, after_criterion_label).any(|criterion| is_filled(&criterion))
-            }
+            Self::Spec => criteria(text).next().is_some(),
             Self::Review => verdict(text).is_some(),
         }
     }
@@ -90,13 +88,21 @@ pub(crate) fn verdict(review: &str) -> Option<ReviewVerdict> {
         }
         names.all(|(_, name)| !rest.trim_start_matches("or-").starts_with(&name)).then_some(verdict)
     };
-    labelled(review, |line| after_label(line, &["verdict"])).filter_map(read).max()
+    labelled(review, |line| split_label(line, &["verdict"]))
+        .filter_map(|(_, value)| read(value))
+        .max()
+}
+
+/// What each of a spec's criteria says, with its label.
+pub(crate) fn criteria(spec: &str) -> impl Iterator<Item = String> {
+    let filled = labelled(spec, criterion).filter(|(_, text)| is_filled(text));
+    filled.map(|(number, text)| format!("AC-{number}: {text}"))
 }
 
 /// Whether the review has a filled `Docs:` line.
 pub(crate) fn explains_docs(review: &str) -> bool {
-    labelled(review, |line| after_label(line, &["docs", "documentation"]))
-        .any(|reason| is_filled(&reason))
+    labelled(review, |line| split_label(line, &["docs", "documentation"]))
+        .any(|(_, reason)| is_filled(&reason))
 }
 
 fn is_plan(text: &str) -> bool {
@@ -120,15 +126,21 @@ fn is_plan(text: &str) -> bool {
     })
 }
 
-/// The value of each labelled line. A label that stands alone has its value on the next line.
-fn labelled(text: &str, after: impl Fn(&str) -> Option<&str>) -> impl Iterator<Item = String> {
-    let mut waiting = false;
+/// The label and value of each labelled line. A label that stands alone has its value on the next line.
+fn labelled(
+    text: &str,
+    split: impl Fn(&str) -> Option<(&str, &str)>,
+) -> impl Iterator<Item = (String, String)> {
+    let mut waiting = None;
     markdown::visible(text).filter(|line| line.role != Role::Underline).filter_map(
         move |Line { role, text, .. }| {
-            let value = after(&text).filter(|_| role != Role::Code);
-            let continues =
-                std::mem::replace(&mut waiting, value == Some("")) && role != Role::Heading;
-            value.map(str::to_owned).or_else(|| continues.then_some(text))
+            let own = split(&text)
+                .filter(|_| role != Role::Code)
+                .map(|(label, value)| (label.to_owned(), value.to_owned()));
+            let alone =
+                own.as_ref().filter(|(_, value)| value.is_empty()).map(|(label, _)| label.clone());
+            let above = std::mem::replace(&mut waiting, alone).filter(|_| role != Role::Heading);
+            own.or(above.map(|label| (label, text)))
         },
     )
 }
@@ -151,8 +163,8 @@ fn openings(line: &str) -> impl Iterator<Item = &str> {
 /// Keeps the cost of a very long line in step with its length.
 const MAX_OPENINGS: usize = 50;
 
-/// What follows a label of one or two words, such as `Docs:`, `Docs impact:` or `Final verdict:`.
-fn after_label<'a>(line: &'a str, labels: &[&str]) -> Option<&'a str> {
+/// A label of one or two words, such as `Docs impact:` or `Final verdict:`, and what follows it.
+fn split_label<'a>(line: &'a str, labels: &[&str]) -> Option<(&'a str, &'a str)> {
     openings(line).find_map(|opening| {
         let end = opening.find(|c: char| !c.is_alphanumeric() && c != ' ').unwrap_or(opening.len());
         let (label, rest) = opening.split_at(end);
@@ -163,15 +175,17 @@ fn after_label<'a>(line: &'a str, labels: &[&str]) -> Option<&'a str> {
             || rest.is_empty() && line.trim_start_matches(|c: char| !c.is_alphanumeric()) == label;
         let is_label = words.clone().nth(2).is_none()
             && words.any(|word| labels.iter().any(|label| word.eq_ignore_ascii_case(label)));
-        (is_set_off && is_label).then(|| after_separator(rest))
+        (is_set_off && is_label).then(|| (label, after_separator(rest)))
     })
 }
 
-fn after_criterion_label(line: &str) -> Option<&str> {
+/// The number of an `AC-1`, and what follows it.
+fn criterion(line: &str) -> Option<(&str, &str)> {
     openings(line).find_map(|opening| {
         let number = markdown::strip_word(opening, "ac")?.trim_start_matches(['-', '‑', '–', ' ']);
         let rest = number.trim_start_matches(|c: char| c.is_ascii_digit());
-        (rest.len() < number.len()).then(|| after_separator(rest))
+        (rest.len() < number.len())
+            .then(|| (&number[..number.len() - rest.len()], after_separator(rest)))
     })
 }
 

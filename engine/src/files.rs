@@ -11,6 +11,8 @@ use crate::{Problem, Result};
 /// The largest settings file, rule, artifact or decision that is read.
 pub const TEXT_LIMIT: u64 = 1 << 20;
 
+const STAGED_PREFIX: &str = ".paqad-new-";
+
 /// Turns "there is no such file" into `None`.
 pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
@@ -132,7 +134,16 @@ fn beside<T>(
 ) -> io::Result<NamedTempFile<T>> {
     let folder = target.parent().unwrap_or(target);
     fs_err::create_dir_all(folder)?;
-    tempfile::Builder::new().prefix(".paqad-new-").make_in(folder, make)
+    tempfile::Builder::new().prefix(STAGED_PREFIX).make_in(folder, make)
+}
+
+/// Removes the staged files that a killed process left in `folder`. No other may be staging there.
+pub fn sweep_staged(folder: &Path) {
+    for name in
+        names(folder).unwrap_or_default().iter().filter(|name| name.starts_with(STAGED_PREFIX))
+    {
+        _ = std::fs::remove_file(folder.join(name));
+    }
 }
 
 /// Replaces or creates a data file in one step.

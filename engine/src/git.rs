@@ -1,5 +1,7 @@
 //! The repository: found without a process, and only ever read.
 
+use std::collections::BTreeSet;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
@@ -82,13 +84,17 @@ pub struct Running {
 
 /// Starts git in `folder`. It takes no lock, so it never writes the index.
 pub fn start(folder: &Path, arguments: &[&str]) -> Result<Running> {
+    spawn(folder, arguments, Stdio::null())
+}
+
+fn spawn(folder: &Path, arguments: &[&str], input: Stdio) -> Result<Running> {
     let command = arguments.first().copied().unwrap_or_default().to_owned();
     let mut git = Command::new("git");
     git.args(["--no-optional-locks", "--literal-pathspecs"]).args(arguments).current_dir(folder);
     for variable in REDIRECTIONS {
         git.env_remove(variable);
     }
-    match git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() {
+    match git.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() {
         Ok(child) => Ok(Running { child, command }),
         Err(error) => {
             Err(Error::Git { command, message: format!("{error}; is git installed and on PATH?") })
@@ -99,9 +105,13 @@ pub fn start(folder: &Path, arguments: &[&str]) -> Result<Running> {
 impl Running {
     /// What the command printed, if it succeeded.
     pub fn finish(self) -> Result<String> {
+        Ok(text::decode(&self.bytes()?).into_owned())
+    }
+
+    fn bytes(self) -> Result<Vec<u8>> {
         let output = self.child.wait_with_output()?;
         if output.status.success() {
-            return Ok(text::decode(&output.stdout).into_owned());
+            return Ok(output.stdout);
         }
         Err(Error::Git {
             command: self.command,
@@ -113,6 +123,30 @@ impl Running {
 /// Runs git in `folder` to its end.
 pub fn run(folder: &Path, arguments: &[&str]) -> Result<String> {
     start(folder, arguments)?.finish()
+}
+
+/// The paths that a command lists, each ended by a NUL.
+pub(crate) fn paths(folder: &Path, arguments: &[&str]) -> Result<BTreeSet<RelPath>> {
+    Ok(run(folder, arguments)?.split_terminator('\0').map(RelPath::new).collect())
+}
+
+/// Runs git in `folder` with this input, which may be of any length.
+pub(crate) fn ask(folder: &Path, arguments: &[&str], input: &str) -> Result<Vec<u8>> {
+    let mut running = spawn(folder, arguments, Stdio::piped())?;
+    let pipe = running.child.stdin.take();
+    std::thread::scope(|scope| {
+        scope.spawn(|| pipe.map(|mut pipe| pipe.write_all(input.as_bytes())));
+        running.bytes()
+    })
+}
+
+/// Those of `paths`, from `folder`, that git ignores.
+pub fn ignored(folder: &Path, paths: &[&RelPath]) -> Vec<RelPath> {
+    // It fails when there are none.
+    let arguments = ["--no-literal-pathspecs", "check-ignore", "-z", "--stdin"];
+    let listing =
+        paths.first().and_then(|_| ask(folder, &arguments, &text::join(paths, "\0")).ok());
+    text::decode(&listing.unwrap_or_default()).split_terminator('\0').map(RelPath::new).collect()
 }
 
 /// The text that `path`, from `folder`, has in the named commit, if it is there.

@@ -30,6 +30,15 @@ impl TryFrom<String> for Glob {
 }
 
 impl Glob {
+    /// The pattern for just this file or folder.
+    pub fn exactly(path: &RelPath) -> Self {
+        let escaped = path
+            .as_str()
+            .chars()
+            .flat_map(|c| "*?[]{}!\\".contains(c).then_some('\\').into_iter().chain([c]));
+        Self(['/'].into_iter().chain(escaped).collect())
+    }
+
     /// Whether the pattern covers `path`.
     pub fn matches(&self, path: &RelPath) -> bool {
         let (pattern, path) = (self.0.trim().trim_end_matches('/'), path.as_str());

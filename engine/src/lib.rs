@@ -4,6 +4,7 @@
 //! hosts is handed over in [`hooks::Setup`].
 
 mod artifact;
+pub mod branch;
 mod change;
 mod classify;
 pub mod codex_policy;

@@ -6,7 +6,7 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use crate::Result;
-use crate::artifact::Artifact;
+use crate::artifact::{self, Artifact};
 use crate::change::{ChangeId, Standing};
 use crate::classify::Kind;
 use crate::decision::{self, Decision, Decisions};
@@ -19,7 +19,7 @@ use crate::settings::{Key, Mode, Modes, Settings};
 use crate::stage::Stage;
 use crate::state::latest::{Pointers, Verified};
 use crate::verify::{self, Item, Receipt, Subject};
-use crate::work::{self, Tree};
+use crate::work::{self, Tree, chores};
 
 /// Where a project stands.
 #[derive(Debug, Serialize)]
@@ -56,6 +56,59 @@ pub struct StageStatus {
     pub recorded: bool,
 }
 
+/// A verification, with what a reviewer wants to see beside it.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    /// `None` if nothing is feature work.
+    #[serde(flatten)]
+    pub receipt: Option<Receipt>,
+    /// Those of the change that the receipt names.
+    pub stages: Vec<StageStatus>,
+    /// What the specs ask for.
+    pub criteria: Vec<String>,
+    /// Those that were answered in the course of the work.
+    pub decisions: Vec<Decision>,
+}
+
+fn stages(standing: &Standing, checks_passed: bool) -> Vec<StageStatus> {
+    let developed = standing.progress.edited || standing.footprint.developed;
+    let recorded = |stage| match stage {
+        Stage::Planning => standing.counted(Artifact::Plan).is_some(),
+        Stage::Specification => standing.counted(Artifact::Spec).is_some(),
+        Stage::Development => developed,
+        Stage::Review => standing.counted(Artifact::Review).is_some(),
+        Stage::Checks => developed && checks_passed,
+        Stage::DocumentationSync => standing.docs_are_synced(),
+    };
+    Stage::VARIANTS.iter().map(|&stage| StageStatus { stage, recorded: recorded(stage) }).collect()
+}
+
+/// The report on work in these files.
+pub(crate) fn describe<'a>(
+    project: &Project,
+    receipt: Option<Receipt>,
+    changes: &[Standing],
+    files: impl Iterator<Item = &'a RelPath>,
+) -> Report {
+    let named = receipt.as_ref().and_then(|receipt| {
+        Some(stages(
+            changes.iter().find(|change| receipt.change.as_deref() == Some(change.id.name()))?,
+            receipt.checks_passed(),
+        ))
+    });
+    let specs = changes.iter().filter_map(|change| change.counted(Artifact::Spec));
+    let resolved = |path: &RelPath| {
+        let id = path.as_str().split_once(".paqad/decisions/resolved/")?.1.strip_suffix(".json")?;
+        Some(Decision::parse(id, &project.read_text(path).ok()??, decision::Status::Resolved))
+    };
+    Report {
+        receipt,
+        stages: named.unwrap_or_default(),
+        criteria: specs.flat_map(artifact::criteria).collect(),
+        decisions: files.filter_map(resolved).collect(),
+    }
+}
+
 /// Reads the project's status.
 pub fn status(project: &Project, setup: Setup<'_>) -> Result<Status> {
     let store = project.store();
@@ -65,26 +118,13 @@ pub fn status(project: &Project, setup: Setup<'_>) -> Result<Status> {
     let proof = proof.filter(|proof| proof.content == content);
     let standing =
         Pointers::read(&store)?.change.map(|id| Standing::read(project, &id)).transpose()?;
-    let change =
-        standing.filter(|standing| !standing.footprint.is_committed(&tree)).map(|standing| {
-            let developed = standing.progress.edited || standing.footprint.developed;
-            let recorded = |stage| match stage {
-                Stage::Planning => standing.counted(Artifact::Plan).is_some(),
-                Stage::Specification => standing.counted(Artifact::Spec).is_some(),
-                Stage::Development => developed,
-                Stage::Review => standing.counted(Artifact::Review).is_some(),
-                Stage::Checks => developed && proof.as_ref().is_some_and(|proof| proof.is_complete),
-                Stage::DocumentationSync => standing.docs_are_synced(),
-            };
-            OpenChange {
-                name: standing.id.name().to_owned(),
-                path: standing.id.folder().clone(),
-                stages: Stage::VARIANTS
-                    .iter()
-                    .map(|&stage| StageStatus { stage, recorded: recorded(stage) })
-                    .collect(),
-            }
-        });
+    let change = standing.filter(|standing| !standing.footprint.is_committed(project, &tree)).map(
+        |standing| OpenChange {
+            name: standing.id.name().to_owned(),
+            path: standing.id.folder().clone(),
+            stages: stages(&standing, proof.as_ref().is_some_and(|proof| proof.is_complete)),
+        },
+    );
     Ok(Status {
         enabled: Settings::load(Some(project), setup.surroundings).is_on(Key::PaqadEnable),
         change,
@@ -94,16 +134,22 @@ pub fn status(project: &Project, setup: Setup<'_>) -> Result<Status> {
     })
 }
 
-/// Verifies all that is not committed. `None` means that none of it is feature work.
-pub fn verify(project: &Project, setup: Setup<'_>) -> Result<Option<Receipt>> {
+/// Verifies all that is not committed.
+pub fn verify(project: &Project, setup: Setup<'_>) -> Result<Report> {
     with_uncommitted(project, setup, |subject| {
-        if subject.work.is_empty() {
-            return Ok(None);
+        let mut receipt = None;
+        if !subject.work.is_empty() {
+            let verification = verify::verify(&subject, setup.runner)?;
+            // In a sandbox the state is read-only, and the receipt is simply not kept.
+            _ = Verified::save(&project.store(), &verification.receipt, verification.proof);
+            receipt = Some(verification.receipt);
         }
-        let verification = verify::verify(&subject, setup.runner)?;
-        // In a sandbox the state is read-only, and the receipt is simply not kept.
-        _ = Verified::save(&project.store(), &verification.receipt, verification.proof);
-        Ok(Some(verification.receipt))
+        Ok(describe(
+            project,
+            receipt,
+            subject.change.map_or(&[], std::slice::from_ref),
+            subject.tree.dirty(),
+        ))
     })
 }
 
@@ -128,9 +174,12 @@ fn with_uncommitted<T>(
     let mut work = work::uncommitted(project, &tree);
     let mut change = change_of(project, &tree)?;
     if let Some(change) = &mut change {
+        change.footprint.developed |=
+            work.keys().any(|path| classifier.kind(path) == Kind::Feature);
         change.footprint.docs |= work.keys().any(|path| classifier.kind(path) == Kind::Docs);
     }
     work.retain(|path, _| classifier.kind(path).needs_checks());
+    chores::mark_formatting(project, &mut work, &Tree::default())?;
     then(Subject {
         project,
         voice: Voice { project, workdir: &project.root, program: setup.program },
@@ -159,5 +208,5 @@ fn change_of(project: &Project, tree: &Tree) -> Result<Option<Standing>> {
         .change
         .map(|id| Standing::read(project, &id))
         .transpose()?;
-    Ok(open.filter(|standing| !standing.footprint.is_committed(tree)))
+    Ok(open.filter(|standing| !standing.footprint.is_committed(project, tree)))
 }

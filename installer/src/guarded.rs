@@ -9,15 +9,14 @@ use serde_json::Value;
 use strum::VariantArray;
 
 use crate::codex::config::Config;
-use crate::{Machine, Provider, claude, codex, gemini, wiring};
+use crate::{Host, Machine, claude, codex, gemini, wiring};
 
 /// For every host, since one agent could switch off another's hooks.
 pub fn files(project: &Project, machine: &Machine) -> Vec<Guarded> {
     let part =
         |path, part: Box<dyn Fn(&str) -> String>| Guarded { path, extent: Extent::Part(part) };
-    let settings = |provider: Provider, path: PathBuf| {
-        part(path, Box::new(move |text| paqads_part(provider, text)))
-    };
+    let settings =
+        |host: Host, path: PathBuf| part(path, Box::new(move |text| paqads_part(host, text)));
     let codex_config = |path| {
         let project = project.clone();
         part(
@@ -29,19 +28,17 @@ pub fn files(project: &Project, machine: &Machine) -> Vec<Guarded> {
     let trust = move |text: &str| {
         format!(
             "{:?}",
-            gemini::trusts(&wiring::parse(Provider::GeminiCli, text).unwrap_or_default(), &root)
+            gemini::trusts(&wiring::parse(Host::GeminiCli, text).unwrap_or_default(), &root)
         )
     };
 
-    let mut files: Vec<_> = Provider::VARIANTS
-        .iter()
-        .map(|&provider| settings(provider, provider.hook_file(project)))
-        .collect();
+    let mut files: Vec<_> =
+        Host::VARIANTS.iter().map(|&host| settings(host, host.hook_file(project))).collect();
     files.extend(
-        claude::other_settings(project, machine).map(|path| settings(Provider::ClaudeCode, path)),
+        claude::other_settings(project, machine).map(|path| settings(Host::ClaudeCode, path)),
     );
     files.extend([
-        settings(Provider::GeminiCli, gemini::user_settings(machine)),
+        settings(Host::GeminiCli, gemini::user_settings(machine)),
         part(gemini::trust_file(machine), Box::new(trust)),
         codex_config(Config::path(machine)),
         codex_config(project.root.join(".codex").join("config.toml")),
@@ -54,19 +51,19 @@ pub fn files(project: &Project, machine: &Machine) -> Vec<Guarded> {
 }
 
 /// Paqad's handlers in a settings file, and the switches that would turn them off.
-fn paqads_part(provider: Provider, text: &str) -> String {
-    let file: Value = wiring::parse(provider, text).unwrap_or_default();
+fn paqads_part(host: Host, text: &str) -> String {
+    let file: Value = wiring::parse(host, text).unwrap_or_default();
     if file.is_null() {
         return String::new();
     }
     let handler = |wanted: wiring::Wanted| {
         let placed = wanted.find_in(&file)?;
         // Codex's approval goes with the position.
-        let position = (provider == Provider::CodexCli).then_some((placed.group, placed.index));
+        let position = (host == Host::CodexCli).then_some((placed.group, placed.index));
         Some(format!("{} {position:?} {}", wanted.label(), placed.handler))
     };
     let mut parts: Vec<_> =
-        wiring::wanted(provider).unwrap_or_default().into_iter().filter_map(handler).collect();
-    parts.extend(provider.switches(text, &file));
+        wiring::wanted(host).unwrap_or_default().into_iter().filter_map(handler).collect();
+    parts.extend(host.switches(text, &file));
     parts.join("\n")
 }

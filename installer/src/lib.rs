@@ -9,21 +9,25 @@ pub mod doctor;
 mod gemini;
 mod group;
 pub mod guarded;
+mod host;
 pub mod install;
 mod machine;
 pub mod managed;
+mod migration;
 pub mod model_policy;
 mod provider;
 pub mod release;
 pub mod settings;
-pub mod stack;
+mod stack;
 pub mod templates;
+mod unwiring;
 pub mod update;
 mod wiring;
 
 pub use group::Group;
+pub use host::{HOST_FOLDERS, HookEvent, Host};
 pub use machine::Machine;
-pub use provider::{HOST_FOLDERS, HookEvent, Provider};
+pub use provider::Provider;
 
 /// The running program's version. A release build may be given one in `PAQAD_BUILD_VERSION`.
 pub fn version() -> &'static str {

@@ -1,144 +1,90 @@
-//! The agents that Paqad can be set up for, and the events at which they call it.
-
-use std::path::PathBuf;
+//! The agents that a project can be set up for, and the instructions file that each reads.
 
 use anyhow::Context;
 use paqad_engine::project::Project;
 use paqad_engine::text;
 use strum::{Display, EnumString, VariantArray};
 
+use crate::Host;
 use crate::templates::template;
-use crate::{claude, codex, gemini};
 
-/// The folders where agents keep their own settings. What is in them is not feature work.
-pub const HOST_FOLDERS: &[&str] = &[
-    ".agents",
-    ".aiassistant",
-    ".claude",
-    ".codex",
-    ".continue",
-    ".cursor",
-    ".gemini",
-    ".junie",
-    ".windsurf",
-];
-
-/// A coding agent.
+/// A coding agent. Those that are no [`Host`] get only an entry file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, VariantArray)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[expect(missing_docs, reason = "each is a product's name")]
 pub enum Provider {
-    /// The Codex CLI.
     CodexCli,
-    /// Claude Code.
     ClaudeCode,
-    /// The Gemini CLI.
     GeminiCli,
+    Cursor,
+    GithubCopilot,
+    Windsurf,
+    Continue,
+    Junie,
+    Aider,
+    Aiassistant,
+    Antigravity,
 }
 
-/// What differs between providers, apart from their wire formats.
-#[derive(Debug)]
-pub struct Traits {
-    /// What people call it.
-    pub title: &'static str,
-    /// What the user must do before its hooks run.
-    pub approval: &'static str,
-    /// Whether it gets the six helpers.
-    pub has_helpers: bool,
-    /// The instructions file that it reads by itself, and Paqad's block there.
-    pub(crate) entry: (&'static str, &'static str),
-    /// Its folder in a project, and the hook file in that.
-    pub(crate) hooks: (&'static str, &'static str),
-    pub(crate) wiring: &'static str,
-    pub(crate) ignored: &'static str,
+/// The instructions file that an agent reads by itself.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Entry {
+    pub(crate) path: &'static str,
+    /// What a new file starts with, so that the agent always loads it.
+    pub(crate) header: &'static str,
+    pub(crate) block: &'static str,
 }
 
 impl Provider {
     /// Reads a name as a person typed it.
     pub fn named(name: &str) -> anyhow::Result<Self> {
-        let known = || {
-            format!(
-                "`{name}` is not a provider that this Paqad knows; it knows {}",
-                text::join(Self::VARIANTS, ", ")
-            )
+        let all = text::join(Self::VARIANTS, ", ");
+        let unknown =
+            || format!("`{name}` is not a provider that this Paqad knows; it knows {all}");
+        name.trim().parse().ok().with_context(unknown)
+    }
+
+    /// The same agent, if it has hooks.
+    pub fn host(self) -> Option<Host> {
+        self.to_string().parse().ok()
+    }
+
+    /// What the user must do before the agent follows Paqad.
+    pub fn first_step(self) -> Option<&'static str> {
+        let aider =
+            (self == Self::Aider).then_some("add `read: CONVENTIONS.md` to .aider.conf.yml");
+        self.host().map(|host| host.traits().approval).or(aider)
+    }
+
+    /// Whether the project has this agent's file, or its own folder.
+    pub fn is_in_use(self, project: &Project) -> bool {
+        let path = self.entry().path;
+        let own = path.split('/').next().filter(|&folder| folder != ".github").unwrap_or(path);
+        let hooks = self.host().map(|host| host.traits().hooks.0);
+        [own].into_iter().chain(hooks).any(|name| project.root.join(name).exists())
+    }
+
+    pub(crate) fn entry(self) -> Entry {
+        const ALWAYS: &str =
+            "---\ndescription: How work is done in this project\nalwaysApply: true\n---\n";
+        let (path, header) = match self {
+            Self::CodexCli => ("AGENTS.md", ""),
+            Self::ClaudeCode => ("CLAUDE.md", ""),
+            Self::GeminiCli => ("GEMINI.md", ""),
+            Self::Cursor => (".cursor/rules/paqad.mdc", ALWAYS),
+            Self::GithubCopilot => (".github/copilot-instructions.md", ""),
+            Self::Windsurf => (".windsurfrules", ""),
+            Self::Continue => (".continue/rules/paqad.md", ALWAYS),
+            Self::Junie => (".junie/AGENTS.md", ""),
+            Self::Aider => ("CONVENTIONS.md", ""),
+            Self::Aiassistant => (".aiassistant/rules/guidelines.md", "---\napply: always\n---\n"),
+            Self::Antigravity => ("ANTIGRAVITY.md", ""),
         };
-        name.trim().parse().ok().with_context(known)
-    }
-
-    /// Its row of data.
-    pub fn traits(self) -> Traits {
-        match self {
-            Self::CodexCli => Traits {
-                title: "Codex",
-                approval: "start `codex` here, trust the folder, and approve Paqad's hooks in /hooks",
-                has_helpers: true,
-                entry: ("AGENTS.md", template!("entry.md")),
-                hooks: (".codex", "hooks.json"),
-                wiring: template!("codex/hooks.json"),
-                ignored: template!("codex/gitignore"),
-            },
-            Self::ClaudeCode => Traits {
-                title: "Claude Code",
-                approval: "start `claude` here, and trust the folder",
-                has_helpers: true,
-                entry: (
-                    "CLAUDE.md",
-                    concat!(template!("entry.md"), template!("claude/model-roles.md")),
-                ),
-                hooks: (".claude", "settings.local.json"),
-                wiring: template!("claude/hooks.json"),
-                ignored: template!("claude/gitignore"),
-            },
-            Self::GeminiCli => Traits {
-                title: "Gemini CLI",
-                approval: "start `gemini` in the project's root, and trust the folder",
-                has_helpers: false,
-                entry: ("GEMINI.md", template!("entry.md")),
-                hooks: (".gemini", "settings.json"),
-                wiring: template!("gemini/hooks.json"),
-                ignored: template!("gemini/gitignore"),
-            },
-        }
-    }
-
-    /// The file from which the agent loads this project's hooks.
-    pub fn hook_file(self, project: &Project) -> PathBuf {
-        // In a linked work tree Codex reads the main checkout's file, and ignores the work tree's own.
-        let mut path = if self == Self::CodexCli {
-            project.repository.main_checkout()
+        let block = if self == Self::ClaudeCode {
+            concat!(template!("entry.md"), template!("claude/model-roles.md"))
         } else {
-            project.repository.top.clone()
+            template!("entry.md")
         };
-        let (folder, name) = self.traits().hooks;
-        path.extend(project.prefix().join(folder).join(name).as_str().split('/'));
-        path
+        Entry { path, header, block }
     }
-
-    /// What in one of its settings files keeps the hooks from running as they should.
-    pub(crate) fn switches(self, text: &str, file: &serde_json::Value) -> Vec<String> {
-        match self {
-            Self::CodexCli => codex::why_dropped(text, file).into_iter().collect(),
-            Self::ClaudeCode => claude::switches(file),
-            Self::GeminiCli => gemini::switches(file),
-        }
-    }
-}
-
-/// The `EVENT` of `paqad hook EVENT HOST`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
-#[strum(serialize_all = "kebab-case")]
-pub enum HookEvent {
-    /// A conversation starts, resumes or has been compacted.
-    SessionStart,
-    /// A prompt has arrived.
-    UserPromptSubmit,
-    /// A tool is about to run.
-    PreToolUse,
-    /// A tool has run.
-    PostToolUse,
-    /// A subagent starts.
-    SubagentStart,
-    /// A subagent has ended.
-    SubagentStop,
-    /// The agent wants to end its turn.
-    Stop,
 }

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::machine::{posix_word, powershell_program};
 use crate::managed::Reach;
-use crate::{HookEvent, Machine, Provider};
+use crate::{HookEvent, Host, Machine, unwiring};
 
 /// The events without which nothing is enforced.
 pub(crate) const MAIN_EVENTS: [HookEvent; 4] =
@@ -24,16 +24,16 @@ pub(crate) const MAIN_EVENTS: [HookEvent; 4] =
 /// How the handlers start Paqad.
 #[derive(Debug)]
 pub(crate) struct Wiring {
-    provider: Provider,
+    pub(crate) host: Host,
     /// For the `command`, and for Codex's `commandWindows`.
     program: String,
     windows: Option<String>,
 }
 
-/// One handler of the provider's template, whose `command` names only the event.
+/// One handler of the host's template, whose `command` names only the event.
 #[derive(Debug)]
 pub(crate) struct Wanted {
-    provider: Provider,
+    host: Host,
     pub(crate) event: HookEvent,
     /// The host's name for the event.
     key: String,
@@ -49,7 +49,7 @@ pub(crate) struct Placed<'a> {
     pub(crate) handler: &'a Value,
 }
 
-pub(crate) fn wanted(provider: Provider) -> anyhow::Result<Vec<Wanted>> {
+pub(crate) fn wanted(host: Host) -> anyhow::Result<Vec<Wanted>> {
     #[derive(Deserialize)]
     struct Template {
         hooks: BTreeMap<String, Vec<Group>>,
@@ -60,7 +60,7 @@ pub(crate) fn wanted(provider: Provider) -> anyhow::Result<Vec<Wanted>> {
         hooks: [serde_json::Map<String, Value>; 1],
     }
     let mut all = Vec::new();
-    for (key, groups) in serde_json::from_str::<Template>(provider.traits().wiring)?.hooks {
+    for (key, groups) in serde_json::from_str::<Template>(host.traits().wiring)?.hooks {
         for Group { matcher, hooks: [mut options] } in groups {
             let event = options
                 .remove("command")
@@ -68,7 +68,7 @@ pub(crate) fn wanted(provider: Provider) -> anyhow::Result<Vec<Wanted>> {
                 .as_str()
                 .unwrap_or_default()
                 .parse()?;
-            all.push(Wanted { provider, event, key: key.clone(), matcher, options });
+            all.push(Wanted { host, event, key: key.clone(), matcher, options });
         }
     }
     all.sort_by_key(|wanted| wanted.event);
@@ -76,11 +76,11 @@ pub(crate) fn wanted(provider: Provider) -> anyhow::Result<Vec<Wanted>> {
 }
 
 /// Parses a settings file as strictly as its host does, but for a byte-order mark.
-pub(crate) fn parse(provider: Provider, text: &str) -> anyhow::Result<Value> {
+pub(crate) fn parse(host: Host, text: &str) -> anyhow::Result<Value> {
     let text = text.trim_start_matches('\u{feff}');
     let strict = serde_json::from_str(text);
     let remedy = "correct it and try again";
-    if provider == Provider::GeminiCli && strict.is_err() {
+    if host == Host::GeminiCli && strict.is_err() {
         let options = ParseOptions {
             allow_trailing_commas: false,
             allow_missing_commas: false,
@@ -94,8 +94,20 @@ pub(crate) fn parse(provider: Provider, text: &str) -> anyhow::Result<Value> {
     strict.map_err(|error| {
         anyhow!(
             "{error}. {} reads only strict JSON, without comments or trailing commas; {remedy}",
-            provider.traits().title
+            host.traits().title
         )
+    })
+}
+
+/// Whether a handler's command is `paqad hook …`, from whichever path.
+pub(crate) fn calls_paqad(command: &str) -> bool {
+    command.rsplit_once(" hook ").is_some_and(|(program, _)| {
+        let name = program
+            .trim_end()
+            .trim_end_matches(['"', '\''])
+            .rsplit(['/', '\\', ' ', '"', '\''])
+            .next();
+        matches!(name.unwrap_or_default().trim_end_matches(".exe"), "paqad" | "paqad-ai")
     })
 }
 
@@ -105,8 +117,8 @@ impl Wanted {
         format!(
             "hook {} {}{}",
             self.event,
-            self.provider,
-            if self.provider == Provider::CodexCli { "" } else { "; exit 0" }
+            self.host,
+            if self.host == Host::CodexCli { "" } else { "; exit 0" }
         )
     }
 
@@ -120,17 +132,8 @@ impl Wanted {
     /// Finds this handler, from whichever path it starts Paqad.
     pub(crate) fn find_in<'a>(&self, file: &'a Value) -> Option<Placed<'a>> {
         let is_ours = |handler: &Value| {
-            let program = handler["command"]
-                .as_str()
-                .and_then(|command| command.trim_end().strip_suffix(&self.arguments()));
-            program.is_some_and(|program| {
-                let name = program
-                    .trim_end()
-                    .trim_end_matches(['"', '\''])
-                    .rsplit(['/', '\\', ' ', '"', '\''])
-                    .next()
-                    .unwrap_or_default();
-                matches!(name.trim_end_matches(".exe"), "paqad" | "paqad-ai")
+            handler["command"].as_str().is_some_and(|line| {
+                line.trim_end().ends_with(&self.arguments()) && calls_paqad(line)
             })
         };
         let groups = file["hooks"][&self.key].as_array()?.iter().enumerate();
@@ -151,25 +154,22 @@ impl Wiring {
     /// The wiring for this project, and whom its file is for. One that the team has committed gets no
     /// path of this machine.
     pub(crate) fn new(
-        provider: Provider,
+        host: Host,
         project: &Project,
         machine: &Machine,
     ) -> anyhow::Result<(Self, Reach)> {
-        let (folder, name) = provider.traits().hooks;
+        let (folder, name) = host.traits().hooks;
         let is_tracked =
             !git::run(&project.root, &["ls-files", "--", &format!("{folder}/{name}")])?.is_empty();
         let path = machine.program().to_string_lossy().into_owned();
         // Bash and PowerShell both read this, and on Windows either may be the one.
         let from_home = "~/.paqad-ai/bin/paqad";
-        let has_own_windows_command = provider == Provider::CodexCli;
+        let has_own_windows_command = host == Host::CodexCli;
         let program =
             if is_tracked || cfg!(windows) { from_home.to_owned() } else { posix_word(&path) };
         let windows = has_own_windows_command
             .then(|| if is_tracked { from_home.to_owned() } else { powershell_program(&path) });
-        Ok((
-            Self { provider, program, windows },
-            if is_tracked { Reach::Shared } else { Reach::Local },
-        ))
+        Ok((Self { host, program, windows }, if is_tracked { Reach::Shared } else { Reach::Local }))
     }
 
     fn commands(&self, wanted: &Wanted) -> Vec<(&'static str, String)> {
@@ -188,18 +188,19 @@ impl Wiring {
         self.commands(wanted).iter().all(|(key, command)| placed.handler[key] == *command)
     }
 
-    /// `text` with every handler in it. A byte-order mark, for which hosts drop the file, goes.
+    /// `text` with every handler in it, and none of the npm Paqad's. A byte-order mark, for which hosts drop the file, goes.
     pub(crate) fn merge_into(&self, text: &str) -> anyhow::Result<String> {
         let text = Some(text.trim_start_matches('\u{feff}'))
             .filter(|text| !text.trim().is_empty())
             .unwrap_or("{}\n");
-        let file = parse(self.provider, text)?;
+        let text = &unwiring::without_npms(self.host, text)?;
+        let file = parse(self.host, text)?;
         let root = CstRootNode::parse(text, &ParseOptions::default())?;
         let hooks = root
             .object_value()
             .and_then(|top| top.object_value_or_create("hooks"))
             .context("it must be an object whose `hooks` is an object")?;
-        let all = wanted(self.provider)?;
+        let all = wanted(self.host)?;
         for wanted in &all {
             let event = &wanted.key;
             let groups = hooks
@@ -220,7 +221,7 @@ impl Wiring {
             }
         }
         let merged = root.to_string();
-        let file = parse(self.provider, &merged)?;
+        let file = parse(self.host, &merged)?;
         ensure!(all.iter().all(|wanted| wanted.find_in(&file).is_some()), TWICE);
         Ok(merged)
     }
@@ -261,10 +262,10 @@ mod tests {
 
     #[test]
     fn stop_may_take_longer_than_the_checks() {
-        for (provider, units_in_a_second) in
-            [(Provider::CodexCli, 1), (Provider::ClaudeCode, 1), (Provider::GeminiCli, 1000)]
+        for (host, units_in_a_second) in
+            [(Host::CodexCli, 1), (Host::ClaudeCode, 1), (Host::GeminiCli, 1000)]
         {
-            let stop = wanted(provider)
+            let stop = wanted(host)
                 .unwrap()
                 .into_iter()
                 .find(|wanted| wanted.event == HookEvent::Stop)

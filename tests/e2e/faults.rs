@@ -24,7 +24,7 @@ fn bad_input_refuses_nothing_and_is_logged() {
         (&usual, edit.replace("Begin", "Start"), "Begin Patch"),
         (&usual, " ".repeat(65 << 20), "larger than 64 MB"),
         (&["hook", "pre-launch", "codex-cli"], edit.clone(), "unknown event"),
-        (&["hook", "pre-tool-use", "other-cli"], edit.clone(), "not a provider"),
+        (&["hook", "pre-tool-use", "other-cli"], edit.clone(), "not a host"),
         (&["hook", "pre-tool-use", "codex-cli", "--new-flag"], edit.clone(), "--new-flag"),
         (&["--new-flag", "hook", "pre-tool-use", "codex-cli"], edit.clone(), "--new-flag"),
         (&["hook"], edit.clone(), "EVENT HOST"),
@@ -62,7 +62,7 @@ fn corrupt_state_refuses_nothing_and_the_next_turn_works() {
         has(&world.doctor("Hook faults"), &["warn", "corrupt"]);
 
         agent.prompt("Go on.");
-        has(agent.edit(&[APP]).refused(), &["plan.md"]);
+        has(agent.edit(&[(APP.0, "more")]).refused(), &["plan.md"]);
     }
 }
 
@@ -93,6 +93,7 @@ fn any_one_corrupt_file_never_refuses_a_planned_edit_or_stays_corrupt() {
 #[test]
 fn unwritable_state_refuses_nothing_and_is_logged_in_the_home() {
     let world = World::onboarded();
+    std::fs::remove_dir_all(world.root.join(".git/paqad")).unwrap();
     world.write(".git/paqad", "a file where the folder should be");
     let agent = Agent::at_work(&world, "a");
     agent.edit(&[APP]).silent();

@@ -4,6 +4,8 @@
 #![cfg(unix)]
 #![expect(clippy::unwrap_used, reason = "a failed step is a failed test")]
 
+mod blame;
+mod branches;
 mod claude;
 mod codex;
 mod commands;
@@ -13,6 +15,8 @@ mod faults;
 mod gates;
 mod gemini;
 mod hosts;
+mod migration;
+mod offboarding;
 mod onboarding;
 mod policy;
 mod protection;
@@ -22,6 +26,7 @@ mod rules;
 mod sandbox;
 mod shell;
 mod shell_reader;
+mod stacks;
 mod support;
 mod turns;
 mod verification;

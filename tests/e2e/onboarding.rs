@@ -5,7 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, Outcome, World, has, lacks};
+use crate::support::{Agent, Outcome, PAQAD, World, has, lacks};
 
 const HOOKS: &str = ".codex/hooks.json";
 
@@ -75,80 +75,6 @@ fn onboarding_writes_the_files_once() {
     }
     assert!(world.snapshot("..") == before);
     has(&run_stored(&world), &["how work is done here"]);
-}
-
-#[test]
-fn checks_are_those_of_the_stack() {
-    let unittest = "import unittest\nclass T(unittest.TestCase): pass";
-    let cases: [(&[(&str, &str)], &str); 12] = [
-        (
-            &[("Cargo.toml", "[lints.clippy]")],
-            "cargo clippy --workspace --all-targets; cargo test --workspace",
-        ),
-        (&[("go.mod", "")], "go vet ./...; go test ./..."),
-        (
-            &[(
-                "package.json",
-                "\u{feff}{\"scripts\":{\"test\":\"jest\",\"lint\":\"eslint --fix .\"}}",
-            )],
-            "npm test",
-        ),
-        (
-            &[
-                ("package.json", r#"{"scripts":{"test":"vitest","typecheck":"tsc"}}"#),
-                ("pnpm-lock.yaml", ""),
-            ],
-            "pnpm run typecheck; pnpm test",
-        ),
-        (
-            &[("package.json", r#"{"packageManager":"bun@1","scripts":{"test":"x"}}"#)],
-            "bun run test",
-        ),
-        (
-            &[(
-                "package.json",
-                r#"{"scripts":{"test":"echo \"Error: no test specified\" && exit 1"}}"#,
-            )],
-            "warn",
-        ),
-        (
-            &[("pyproject.toml", "[tool.ruff]\n[tool.pytest.ini_options]"), ("uv.lock", "")],
-            "uv run python -m ruff check --no-fix .; uv run python -m pytest",
-        ),
-        (
-            &[("setup.py", ""), ("tests/test_a.py", unittest)],
-            "python3 -m unittest discover -s tests",
-        ),
-        (
-            &[("setup.py", ""), ("tests/test_a.py", unittest), ("tests/__init__.py", "")],
-            "python3 -m unittest discover -s tests -t .",
-        ),
-        (
-            &[("setup.py", ""), ("tests/test_a.py", unittest), ("tests/unit/test_b.py", unittest)],
-            "python3 -m pytest",
-        ),
-        (
-            &[
-                ("setup.py", ""),
-                ("tests/test_a.py", unittest),
-                ("tests/test_b.py", "def test_b(): pass"),
-            ],
-            "python3 -m pytest",
-        ),
-        (&[("requirements.txt", "flask")], "warn"),
-    ];
-    for (files, expected) in cases {
-        let world = World::new();
-        for (path, text) in files {
-            world.write(path, text);
-        }
-        world.paqad(&["onboard"]).ok();
-        let found = world.doctor("Checks");
-        assert!(
-            found == format!("pass: {expected}") || expected == "warn" && found.starts_with("warn"),
-            "{found}"
-        );
-    }
 }
 
 #[test]
@@ -254,7 +180,8 @@ fn a_worktree_uses_the_main_checkouts_hooks_and_its_own_state() {
     agent.develop("two");
     has(agent.stop().notice(), &["Safe to merge"]);
     assert!(
-        world.exists(".git/worktrees/linked/paqad/ledger.jsonl") && !world.exists(".git/paqad")
+        world.exists(".git/worktrees/linked/paqad/ledger.jsonl")
+            && !world.exists(".git/paqad/ledger.jsonl")
     );
 }
 
@@ -310,4 +237,103 @@ fn a_project_that_git_would_ignore_is_pointed_out() {
     world.write(".gitignore", ".*\n");
     has(&world.paqad(&["onboard"]).stderr, &["git ignores .paqad/"]);
     has(&world.doctor("Project"), &["warn", "git ignores .paqad/"]);
+}
+
+#[test]
+fn a_dry_run_shows_the_lines_that_would_change() {
+    let world = World::new();
+    world.write("AGENTS.md", "Mine.\n");
+    has(
+        &world.paqad(&["onboard", "--dry-run"]).ok(),
+        &["--- a/AGENTS.md\n+++ b/AGENTS.md\n", "\n+This project uses Paqad", "\n Mine."],
+    );
+    assert!(!world.exists(".git/paqad") && !world.exists(".paqad"));
+}
+
+#[test]
+fn agents_without_hooks_get_an_entry_file() {
+    let world = World::new();
+    world.write(".github/copilot-instructions.md", "Ours.\n");
+    let providers = "cursor,github-copilot,windsurf,continue,junie,aider,aiassistant,antigravity";
+    has(
+        &world.paqad(&["onboard", "--providers", providers]).ok(),
+        &["verify --base", ".aider.conf.yml"],
+    );
+    for path in ".cursor/rules/paqad.mdc .github/copilot-instructions.md .windsurfrules .continue/rules/paqad.md .junie/AGENTS.md CONVENTIONS.md .aiassistant/rules/guidelines.md ANTIGRAVITY.md".split(' ') {
+        has(&world.read(path), &["framework-path.txt"]);
+    }
+    assert!(world.read(".cursor/rules/paqad.mdc").starts_with("---\n") && !world.exists(".codex"));
+    has(&world.read(".cursor/rules/paqad.mdc"), &["alwaysApply: true\n---\n<!--"]);
+    world.paqad(&["doctor"]).ok();
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn a_terminal_gets_a_tick_list() {
+    let typed = |keys: &str| {
+        let world = World::new();
+        world.write("CLAUDE.md", "Ours.\n");
+        let mut script = world.command("script");
+        script.env("TERM", "xterm").env("PAQAD", PAQAD).args([
+            "-qec",
+            r#""$PAQAD" onboard"#,
+            "/dev/null",
+        ]);
+        has(&Outcome::of(&mut script, keys.as_bytes()).stdout, &["[x] claude-code", "[ ] cursor"]);
+        world
+    };
+    has(&typed("jjj \n").read(".paqad/project.toml"), &[r#"["claude-code", "cursor"]"#]);
+    assert!(!typed("q").exists(".paqad"));
+}
+
+#[test]
+fn settings_that_the_user_links_to_their_dotfiles_stay_linked() {
+    let world = World::new();
+    let (settings, dotfile) =
+        (".claude/settings.local.json", world.home.join("dotfiles/claude.json"));
+    world.write(&dotfile, "{\"model\": \"é’\"}\n");
+    fs::set_permissions(&dotfile, fs::Permissions::from_mode(0o600)).unwrap();
+    symlink(&dotfile, world.home.join("between")).unwrap();
+    symlink(world.home.join("between"), world.at(".claude").root.join("settings.local.json"))
+        .unwrap();
+    world.paqad(&["onboard", "--providers", "claude-code"]).ok();
+    has(&world.read(&dotfile), &["é’", "session-start"]);
+    assert!(world.root.join(settings).is_symlink() && world.home.join("between").is_symlink());
+    assert_eq!(fs::metadata(&dotfile).unwrap().permissions().mode() & 0o777, 0o600);
+
+    world.git(&["add", "--force", settings]);
+    has(&world.paqad(&["onboard"]).failed(), &["leads out of the project"]);
+}
+
+#[test]
+fn a_link_that_git_checked_out_as_a_file_is_left_alone() {
+    let world = World::new();
+    world.write("AGENTS.md", "Ours.\n");
+    symlink("AGENTS.md", world.root.join("CLAUDE.md")).unwrap();
+    world.commit();
+    world.git(&["clone", "--quiet", "--config", "core.symlinks=false", ".", "../clone"]);
+    let clone = world.at("../clone");
+    has(&clone.paqad(&["onboard", "--providers", "codex-cli,claude-code"]).ok(), &["left alone"]);
+    assert_eq!(clone.read("CLAUDE.md"), "AGENTS.md");
+
+    world.paqad(&["onboard", "--providers", "codex-cli,claude-code"]).ok();
+    assert_eq!(world.read("AGENTS.md").matches("This project uses Paqad").count(), 1);
+    assert!(world.root.join("CLAUDE.md").is_symlink());
+}
+
+#[test]
+fn doctor_fix_restores_what_is_paqads_and_nothing_else() {
+    let world = World::onboarded();
+    let (wiring, helper) = (world.read(HOOKS), world.home.join(".codex/agents/paqad-review.toml"));
+    world.write(HOOKS, "{}\n");
+    world.write(&helper, "name = 'mine'");
+    fs::remove_file(world.home.join(".paqad-ai/bin/paqad")).unwrap();
+    world.paqad(&["doctor"]).failed();
+    let fixed = world.paqad(&["doctor", "--fix", "--json"]);
+    has(&fixed.stderr, &["fixed: .codex/hooks.json"]);
+    serde_json::from_str::<Value>(&fixed.ok()).unwrap();
+    assert_eq!((world.read(HOOKS), world.read(helper)), (wiring, "name = 'mine'".to_owned()));
+
+    world.write(HOOKS, "{");
+    has(&world.paqad(&["doctor", "--fix"]).failed(), &["nothing was written"]);
 }

@@ -11,10 +11,9 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use crate::support::{Outcome, World};
 
 fn runner(cases: u32) -> TestRunner {
-    let seed = std::env::var("PAQAD_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
     TestRunner::new(Config {
         cases,
-        rng_seed: RngSeed::Fixed(seed),
+        rng_seed: RngSeed::Fixed(crate::support::seed()),
         failure_persistence: None,
         max_shrink_iters: 300,
         ..Config::default()

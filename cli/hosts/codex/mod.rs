@@ -9,10 +9,10 @@ use paqad_engine::event::{Call, EventKind};
 use paqad_engine::patch;
 use paqad_engine::project::Project;
 use paqad_engine::verify::Runner;
-use paqad_installer::{HookEvent, Provider};
+use paqad_installer::{HookEvent, Host};
 
 use super::payload::Payload;
-use super::{Host, Request};
+use super::{Request, Wire};
 use crate::context::Context;
 
 pub struct Codex;
@@ -31,7 +31,7 @@ fn call(payload: &Payload) -> anyhow::Result<Option<Call>> {
     })
 }
 
-impl Host for Codex {
+impl Wire for Codex {
     fn read(&self, event: HookEvent, payload: &str, workdir: &Path) -> anyhow::Result<Request> {
         let mut payload = Payload::parse(payload, workdir)?;
         let kind = match event {
@@ -42,7 +42,7 @@ impl Host for Codex {
             HookEvent::Stop => Some(payload.stop()),
             HookEvent::SubagentStop => Some(EventKind::SubagentStop(payload.message())),
         };
-        payload.into_request(Provider::CodexCli, kind)
+        payload.into_request(Host::CodexCli, kind)
     }
 
     fn runner<'a>(&self, context: &'a Context, project: &'a Project) -> Box<dyn Runner + 'a> {

@@ -17,7 +17,7 @@ use crate::stage::Stage;
 use crate::state::latest::Pointers;
 use crate::state::ledger::{self, Entry};
 use crate::state::{Doc, Store};
-use crate::work::{Tree, Work};
+use crate::work::{self, Tree, Work};
 use crate::{Result, files};
 
 /// The small part of the record, which every tool call reads.
@@ -43,6 +43,10 @@ pub(crate) struct Progress {
 impl Progress {
     pub(super) fn file_name(id: &ChangeId) -> String {
         format!("changes/{}.json", Tag::of(id.folder().as_str()))
+    }
+
+    pub(super) fn with_void_review(void_review: Option<Digest>) -> Self {
+        Self { void_review, ..Self::default() }
     }
 
     pub(super) fn is_void(&self, artifact: Artifact, texts: &Texts) -> bool {
@@ -76,11 +80,18 @@ impl Footprint {
         format!("changes/{}.files.json", Tag::of(id.folder().as_str()))
     }
 
-    /// Work that was undone leaves the tree clean too, but `HEAD` where it was.
-    pub(crate) fn is_committed(&self, tree: &Tree) -> bool {
-        self.developed
-            && tree.head != self.base
-            && !self.features.keys().any(|path| tree.is_dirty(path))
+    /// Work that was undone leaves the tree clean too, but `HEAD` where it was. A file may have been
+    /// edited anew since its commit.
+    pub(crate) fn is_committed(&self, project: &Project, tree: &Tree) -> bool {
+        let Some(head) = tree.head.as_ref().filter(|_| self.developed && tree.head != self.base)
+        else {
+            return false;
+        };
+        let dirty: Vec<_> = self.features.iter().filter(|(path, _)| tree.is_dirty(path)).collect();
+        dirty.is_empty()
+            || dirty.iter().all(|(path, trace)| tree.content(path) != Some(trace.content))
+                && work::between(project, self.base.as_ref(), head)
+                    .is_ok_and(|committed| dirty.iter().all(|(path, _)| committed.contains(path)))
     }
 }
 
@@ -198,7 +209,7 @@ impl<'a> Change<'a> {
     /// Closes the change if its work has been committed.
     pub(crate) fn close_if_committed(&mut self, caller: &Caller, tree: &Tree) -> Result<()> {
         let mut footprint: Doc<Footprint> = self.store.open(&Footprint::file_name(&self.id))?;
-        if self.progress.closed || !footprint.is_committed(tree) {
+        if self.progress.closed || !footprint.is_committed(self.project, tree) {
             return footprint.save();
         }
         *footprint = Footprint::default();

@@ -102,6 +102,28 @@ impl Standing {
         })
     }
 
+    /// From its files alone. Its review covers this content, or with `None` is of earlier work.
+    pub(crate) fn of_files(
+        project: &Project,
+        id: ChangeId,
+        covered: Option<BTreeMap<RelPath, Tag>>,
+    ) -> Result<Self> {
+        let (texts, written) = (
+            Texts::read(project, &id)?,
+            files::modified(&project.root.join(id.file(Artifact::Review))),
+        );
+        let progress = Progress::with_void_review(
+            texts.digest(Artifact::Review).filter(|_| covered.is_none()).cloned(),
+        );
+        let reviewed = covered.zip(written).map(|(content, written)| Reviewed { written, content });
+        Ok(Self {
+            id,
+            texts,
+            progress,
+            footprint: Footprint { reviewed, developed: true, ..Footprint::default() },
+        })
+    }
+
     /// The artifact's text, if it counts.
     pub(crate) fn counted(&self, artifact: Artifact) -> Option<&str> {
         self.texts.met(artifact).filter(|_| !self.progress.is_void(artifact, &self.texts))

@@ -81,7 +81,7 @@ pub struct Decision {
 
 impl Decision {
     /// A file that is not a valid decision still pauses the work, and can be answered with `--other`.
-    fn parse(id: &str, text: &str, status: Status) -> Self {
+    pub(crate) fn parse(id: &str, text: &str, status: Status) -> Self {
         let invalid = |error| Self {
             title: format!("Its file is not a valid decision: {error}"),
             context: Some(text.to_owned()),

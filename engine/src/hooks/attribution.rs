@@ -23,7 +23,7 @@ pub(super) fn attribute(
     conversation.change = Some(change.id.clone());
     hook.store.update(&Footprint::file_name(&change.id), |footprint: &mut Footprint| {
         let mut features = work.clone();
-        features.retain(|path, _| classifier.kind(path) == Kind::Feature);
+        features.retain(|path, trace| !trace.is_chore && classifier.kind(path) == Kind::Feature);
         if let Some(trace) = features.values().next().filter(|_| !footprint.developed) {
             (footprint.developed, footprint.base) = (true, trace.base.clone());
         }

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::subject::Subject;
 use super::{Hook, Setup};
-use crate::artifact::Artifact;
-use crate::change::{Change, ChangeId, Texts};
+use crate::change::ChangeId;
 use crate::classify::{self, Kind};
 use crate::digest::Tag;
 use crate::event::{FileEdit, Operation, Reply, Verdict};
@@ -16,10 +16,10 @@ use crate::policy::Policy;
 use crate::project::Project;
 use crate::rules::{Finding, Matcher};
 use crate::settings::Mode;
-use crate::state::conversation::Conversation;
-use crate::state::journal;
+use crate::state::conversation::{Conversation, Turn};
 use crate::state::latest::Pointers;
 use crate::state::ledger::Entry;
+use crate::work::chores::{self, Chore};
 use crate::{Result, messages, protection};
 
 /// What would make the edits.
@@ -40,9 +40,9 @@ struct Located<'a> {
 }
 
 /// One file of the edit that lies in the project.
-struct Target<'a> {
-    path: RelPath,
-    edit: &'a FileEdit,
+pub(super) struct Target<'a> {
+    pub(super) path: RelPath,
+    pub(super) edit: &'a FileEdit,
 }
 
 /// Each file meets the gates of the project that it really lies in.
@@ -107,6 +107,13 @@ fn is_visible_work(hook: &Hook<'_>, Target { path, edit }: &Target<'_>) -> bool 
     }
 }
 
+/// A file stays a conflict to resolve for the whole turn, though its markers go.
+fn is_chore(hook: &Hook<'_>, turn: &mut Turn, Target { path, edit }: &Target<'_>) -> bool {
+    let chore = chores::of_edit(hook.project, path, edit);
+    turn.resolving.extend((chore == Some(Chore::Resolving)).then(|| path.clone()));
+    chore.is_some() || turn.resolving.contains(path)
+}
+
 fn decide(
     hook: &Hook<'_>,
     conversation: &mut Conversation,
@@ -150,12 +157,16 @@ fn decide(
             ChangeId::of(&target.path).is_some() || is_work(target) && !is_ignored(&target.path)
         });
     }
-    let features: Vec<_> = targets
+    let mut features: Vec<_> = targets
         .iter()
         .filter(|target| {
             classifier.kind(&target.path) == Kind::Feature && !is_ignored(&target.path)
         })
         .collect();
+    let missing = subject.texts.missing_before_edit(turn.directives.quick);
+    if let Some(turn) = conversation.turn.as_mut().filter(|_| !missing.is_empty()) {
+        features.retain(|target| !is_chore(hook, turn, target));
+    }
     let applicable = policy
         .rules
         .iter()
@@ -174,7 +185,7 @@ fn decide(
         has_framework: conversation.reader(hook.caller).framework,
         pending,
         features: features.iter().map(|target| &target.path).collect(),
-        missing: subject.texts.missing_before_edit(turn.directives.quick),
+        missing,
         unread: hook.unread(conversation, applicable),
         findings: if turn.modes.rules == Mode::Off {
             Vec::new()
@@ -210,76 +221,6 @@ fn decide(
     subject.note(hook, conversation, &targets, &facts.features)?;
     Ok(warning
         .and(Reply::context(hook.brief(conversation, Some(&subject.texts))?.as_slice()).into()))
-}
-
-/// The change that the edit belongs to: the last one that it writes in, or else the conversation's.
-struct Subject<'a> {
-    change: Option<Change<'a>>,
-    /// Its artifacts as the edit would leave them.
-    texts: Texts,
-    /// The artifacts that the edit writes, if it writes in the change's folder at all.
-    written: Option<Vec<Artifact>>,
-}
-
-impl<'a> Subject<'a> {
-    fn find(
-        hook: &'a Hook<'_>,
-        conversation: &mut Conversation,
-        targets: &[Target<'_>],
-    ) -> Result<Self> {
-        let in_changes: Vec<_> = targets
-            .iter()
-            .filter_map(|target| Some((ChangeId::of(&target.path)?, target.edit)))
-            .collect();
-        let written_to = in_changes
-            .iter()
-            .rfind(|(_, edit)| edit.operation != Operation::Delete)
-            .map(|((id, _), _)| id);
-        let mut change = hook.change(conversation)?;
-        if let Some(id) = written_to.filter(|&id| Some(id) != conversation.change.as_ref()) {
-            // Two locks of this kind at once could deadlock with another conversation.
-            drop(change);
-            change = Some(hook.open_change(id.clone())?);
-        }
-        let mut texts = change.as_ref().map(|change| change.texts.clone()).unwrap_or_default();
-        let mut written = Vec::new();
-        for ((id, artifact), edit) in &in_changes {
-            if let Some(artifact) =
-                artifact.filter(|_| change.as_ref().is_some_and(|change| change.id == *id))
-            {
-                texts.anticipate(artifact, edit);
-                written.push(artifact);
-            }
-        }
-        Ok(Self { change, texts, written: written_to.map(|_| written) })
-    }
-
-    /// Remembers an edit that goes ahead.
-    fn note(
-        &mut self,
-        hook: &Hook<'_>,
-        conversation: &mut Conversation,
-        targets: &[Target<'_>],
-        features: &[&RelPath],
-    ) -> Result<()> {
-        journal::record(
-            &hook.store,
-            hook.caller.conversation(),
-            targets.iter().map(|target| &target.path),
-        )?;
-        let Some(change) = &mut self.change else { return Ok(()) };
-        if let Some(written) = &self.written {
-            change.claim(hook.caller, written.iter().copied())?;
-            conversation.change = Some(change.id.clone());
-        }
-        if !features.is_empty() {
-            change.note_edit(
-                features,
-                self.written.iter().flatten().any(|&artifact| artifact == Artifact::Review),
-            );
-        }
-        change.progress.save()
-    }
 }
 
 fn findings(hook: &Hook<'_>, policy: &Policy, features: &[&Target<'_>]) -> Result<Vec<Finding>> {

@@ -7,6 +7,7 @@ mod prompt;
 mod session;
 mod start;
 mod stop;
+mod subject;
 mod tampering;
 mod tool;
 

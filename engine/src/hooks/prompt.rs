@@ -130,7 +130,7 @@ fn note_interruption(
     // This prompt is what renews a damaged policy, so it must not fail on one.
     let policy = hook.policy(&turn).unwrap_or_default();
     let classifier = hook.classifier(&policy);
-    earlier.owed = earlier.difference(hook.project, hook.caller, now, true)?.work;
+    earlier.owed = earlier.difference(hook.project, hook.caller, now, true, &turn.resolving)?.work;
     attribution::attribute(hook, conversation, classifier, &earlier.owed, now)?;
     earlier.owed.retain(|path, _| classifier.kind(path).needs_checks());
     Ok(())

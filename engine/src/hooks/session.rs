@@ -185,6 +185,7 @@ impl<'a> Hook<'a> {
             directives: Directives::default(),
             could_write: false,
             ran_unseen: false,
+            resolving: BTreeSet::new(),
             blocked: false,
             ended: false,
         };

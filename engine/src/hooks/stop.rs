@@ -13,7 +13,7 @@ use crate::state::conversation::Conversation;
 use crate::state::latest::Verified;
 use crate::state::ledger::Entry;
 use crate::verify::{self, Subject, Verification};
-use crate::work::{Baseline, Difference, Tree, Work};
+use crate::work::{Baseline, Difference, Tree, Work, chores};
 use crate::{Result, messages, text};
 
 pub(super) fn subagent_stop(hook: &Hook<'_>, message: &str) -> Result<Verdict> {
@@ -69,6 +69,7 @@ pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Ve
         hook.caller,
         &tree,
         turn.could_write || conversation.lost,
+        &turn.resolving,
     )?;
     let tampered = tampering::changed(hook, &turn, &policy, baseline, &difference);
     let pending = hook.show_pending(&mut conversation)?;
@@ -83,6 +84,10 @@ pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Ve
         .as_ref()
         .is_some_and(|id| work.contains_key(&id.file(Artifact::Review)));
     work.retain(|path, _| needs_checks(path));
+    // Within a change, formatting is simply part of it.
+    if conversation.change.is_none() {
+        chores::mark_formatting(hook.project, &mut work, &baseline.tree)?;
+    }
     baseline.owed.clone_from(&work);
     stored.save()?;
 

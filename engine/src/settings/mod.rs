@@ -108,12 +108,7 @@ impl Settings {
         let home = &surroundings.home_settings();
         settings.add_file(Layer::Home, &home.display(), files::read_text(home));
         if let Some(project) = project {
-            match team_files(project) {
-                Ok(files) => files
-                    .iter()
-                    .for_each(|file| settings.add_file(Layer::Team, file, project.read_text(file))),
-                Err(error) => settings.problems.push(Problem::new(TEAM_FOLDER, error)),
-            }
+            settings.add_team(project);
             settings.add_file(Layer::Local, &LOCAL_FILE, project.read_text(LOCAL_FILE));
         }
         for (name, value) in surroundings.variables.iter().filter(|(_, value)| !value.is_empty()) {
@@ -133,6 +128,22 @@ impl Settings {
             );
         }
         settings
+    }
+
+    /// Reads the team's files alone.
+    pub(crate) fn of_team(project: &Project) -> Self {
+        let mut settings = Self::default();
+        settings.add_team(project);
+        settings
+    }
+
+    fn add_team(&mut self, project: &Project) {
+        match team_files(project) {
+            Ok(files) => files
+                .iter()
+                .for_each(|file| self.add_file(Layer::Team, file, project.read_text(file))),
+            Err(error) => self.problems.push(Problem::new(TEAM_FOLDER, error)),
+        }
     }
 
     fn add_file(&mut self, layer: Layer, name: &dyn fmt::Display, content: Result<Option<String>>) {

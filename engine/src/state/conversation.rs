@@ -58,6 +58,8 @@ pub(crate) struct Turn {
     pub(crate) could_write: bool,
     /// It has run something whose effects could not all be seen.
     pub(crate) ran_unseen: bool,
+    /// The files whose merge conflicts it has set about resolving.
+    pub(crate) resolving: BTreeSet<RelPath>,
     pub(crate) blocked: bool,
     pub(crate) ended: bool,
 }

@@ -30,7 +30,7 @@ pub(crate) struct Subject<'a> {
     pub(crate) policy: &'a Policy,
     pub(crate) classifier: Classifier<'a>,
     pub(crate) modes: Modes,
-    /// Feature files and lockfiles.
+    /// Feature files, chores and lockfiles.
     pub(crate) work: &'a Work,
     pub(crate) tree: &'a Tree,
     pub(crate) change: Option<&'a Standing>,
@@ -46,7 +46,9 @@ pub(crate) struct Subject<'a> {
 
 impl Subject<'_> {
     pub(crate) fn features(&self) -> impl Iterator<Item = (&RelPath, &Trace)> {
-        self.work.iter().filter(|(path, _)| self.classifier.kind(path) == Kind::Feature)
+        self.work
+            .iter()
+            .filter(|(path, trace)| !trace.is_chore && self.classifier.kind(path) == Kind::Feature)
     }
 }
 

@@ -74,7 +74,7 @@ pub struct Item {
 }
 
 impl Item {
-    pub(super) fn new(name: impl Into<String>, grade: Grade, detail: impl Into<String>) -> Self {
+    pub(crate) fn new(name: impl Into<String>, grade: Grade, detail: impl Into<String>) -> Self {
         Self { name: name.into(), grade, detail: detail.into(), output: String::new() }
     }
 
@@ -103,7 +103,7 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    pub(super) fn new(change: Option<String>, items: Vec<Item>) -> Self {
+    pub(crate) fn new(change: Option<String>, items: Vec<Item>) -> Self {
         let outcome = match items.iter().map(|item| item.grade).max() {
             Some(Grade::Pass | Grade::Warn) => Outcome::Safe,
             Some(Grade::Inconclusive) | None => Outcome::Inconclusive,
@@ -114,6 +114,12 @@ impl Receipt {
 
     fn failed(&self) -> impl Iterator<Item = &Item> {
         self.items.iter().filter(|item| item.grade == Grade::Fail)
+    }
+
+    /// Whether there were checks, and all of them passed.
+    pub(crate) fn checks_passed(&self) -> bool {
+        self.items.iter().filter(|item| item.name.starts_with("check")).map(|item| item.grade).max()
+            == Some(Grade::Pass)
     }
 
     /// The names of the hard failures.

@@ -8,6 +8,7 @@ use super::runner::Clock;
 use super::{Ending, Grade, Item, Job, Runner, Subject};
 use crate::paths::RelPath;
 use crate::rules::{Finding, Matcher, Rule};
+use crate::work::chores::conflict_starts;
 use crate::{Result, files, git, messages, text};
 
 /// Larger files are data, and are not scanned.
@@ -22,25 +23,21 @@ fn read(subject: &Subject<'_>, path: &RelPath) -> Option<String> {
 }
 
 fn at_base(subject: &Subject<'_>, path: &RelPath) -> String {
+    let file = subject.project.root.join(path);
+    let submodule = git::Repository::find(&file)
+        .ok()
+        .filter(|inner| inner.top != subject.project.repository.top);
+    if let Some(git::Repository { top, .. }) = submodule {
+        return RelPath::within(&top, &file)
+            .and_then(|path| git::committed_text(&top, "HEAD", &path))
+            .unwrap_or_default();
+    }
     subject
         .work
         .get(path)
         .and_then(|trace| trace.base.as_ref())
         .and_then(|base| git::committed_text(&subject.project.root, base.as_str(), path))
         .unwrap_or_default()
-}
-
-/// The lines where a whole conflict begins.
-fn conflict_starts(text: &str) -> Vec<usize> {
-    let (mut starts, mut open) = (Vec::new(), None);
-    for (number, line) in (1..).zip(text.lines()) {
-        if line.starts_with("<<<<<<< ") {
-            open = Some(number);
-        } else if line.starts_with(">>>>>>> ") {
-            starts.extend(open.take());
-        }
-    }
-    starts
 }
 
 pub(super) fn conflicts(subject: &Subject<'_>) -> Option<Item> {

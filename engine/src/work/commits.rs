@@ -1,4 +1,4 @@
-//! The files of commits that were made during a turn.
+//! What moved `HEAD` during a turn: the agent's own commits, or a pull, a rebase or a switch.
 
 use std::collections::BTreeSet;
 use std::io::{Read, Seek, SeekFrom};
@@ -17,54 +17,131 @@ pub(super) fn reflog_end(project: &Project) -> u64 {
     std::fs::metadata(reflog(project)).map_or(0, |metadata| metadata.len())
 }
 
-/// What differs between two heads because of `git commit`, not a pull, a rebase or a switch. The
-/// reflog from `offset` on tells them apart; where there is none, all of it counts.
-pub(super) fn files(
-    project: &Project,
-    before: Option<&Commit>,
-    now: Option<&Commit>,
-    offset: u64,
-) -> Result<BTreeSet<RelPath>> {
-    let Some(now) = now.filter(|&now| Some(now) != before) else { return Ok(BTreeSet::new()) };
-    let mut changed = between(project, before, now)?;
-    let mut moves = Vec::new();
-    if let Some(mut log) = files::optional(fs_err::File::open(reflog(project)))? {
-        log.seek(SeekFrom::Start(offset))?;
-        log.read_to_end(&mut moves)?;
+/// The stashes that there are now.
+pub(super) fn stashes(project: &Project) -> Vec<Commit> {
+    let log =
+        files::read_text(&project.repository.common_dir().join("logs/refs/stash")).ok().flatten();
+    log.unwrap_or_default().lines().filter_map(Move::parse).map(|entry| entry.new).collect()
+}
+
+/// One line of a reflog: `<old> <new> <who and when>\t<message>`.
+struct Move<'a> {
+    old: Option<Commit>,
+    new: Commit,
+    message: &'a str,
+}
+
+impl<'a> Move<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let (header, message) = line.split_once('\t')?;
+        let mut names = header.split(' ').map(Commit::parse);
+        Some(Self { old: names.next()?, new: names.next()??, message })
     }
-    if !moves.is_empty() {
-        let mut made = BTreeSet::new();
-        for (old, new) in text::decode(&moves).lines().filter_map(commit_made) {
-            made.append(&mut between(project, old.as_ref(), &new)?);
+
+    fn is(&self, actions: &[&str]) -> bool {
+        actions.iter().any(|action| self.message.starts_with(action))
+    }
+}
+
+/// How `HEAD` got from where it was to where it is.
+#[derive(Debug, Default)]
+pub(super) struct History {
+    /// The files that differ between the two because of `git commit`.
+    pub(super) committed: BTreeSet<RelPath>,
+    /// Those that differ because a merge was concluded with content from neither side.
+    pub(super) resolved: BTreeSet<RelPath>,
+    /// Those that differ for any reason.
+    pub(super) moved: BTreeSet<RelPath>,
+    /// The commits that hold the agent's work, rebased or not.
+    pub(super) own: Vec<Commit>,
+}
+
+impl History {
+    /// Reads the reflog from `offset` on. Where there is none, all of the difference was committed.
+    pub(super) fn read(
+        project: &Project,
+        before: Option<&Commit>,
+        now: Option<&Commit>,
+        offset: Option<u64>,
+    ) -> Result<Self> {
+        let mut bytes = Vec::new();
+        if let Some((mut log, offset)) =
+            files::optional(fs_err::File::open(reflog(project)))?.zip(offset)
+        {
+            log.seek(SeekFrom::Start(offset))?;
+            log.read_to_end(&mut bytes)?;
         }
-        changed.retain(|path| made.contains(path));
+        let log = text::decode(&bytes);
+        let moves: Vec<_> = log.lines().filter_map(Move::parse).collect();
+        let is_made =
+            |entry: &&Move<'_>| entry.is(&["commit:", "commit (amend):", "commit (initial):"]);
+        let later =
+            moves.iter().skip_while(|entry| !is_made(entry) && !entry.is(&["commit (merge):"]));
+        let mut history = Self {
+            own: later
+                .filter(|entry| !entry.is(&["checkout", "reset"]))
+                .map(|entry| entry.new.clone())
+                .collect(),
+            ..Self::default()
+        };
+        let Some(now) = now.filter(|&now| Some(now) != before) else { return Ok(history) };
+        history.moved = between(project, before, now)?;
+        if moves.is_empty() {
+            return Ok(Self {
+                committed: history.moved.clone(),
+                own: vec![now.clone()],
+                ..history
+            });
+        }
+        for entry in moves.iter().filter(is_made) {
+            history.committed.append(&mut between(project, entry.old.as_ref(), &entry.new)?);
+        }
+        for entry in moves.iter().filter(|entry| entry.is(&["commit (merge):"])) {
+            let listing = git::run(
+                &project.root,
+                &[
+                    "diff-tree",
+                    "-r",
+                    "-z",
+                    "-c",
+                    "--name-status",
+                    "--relative",
+                    "--no-commit-id",
+                    entry.new.as_str(),
+                ],
+            )?;
+            let fields: Vec<_> = listing.split_terminator('\0').collect();
+            for [status, path] in fields.as_chunks().0 {
+                if *status == "AA" { &mut history.committed } else { &mut history.resolved }
+                    .insert(RelPath::new(*path));
+            }
+        }
+        for paths in [&mut history.committed, &mut history.resolved] {
+            paths.retain(|path| history.moved.contains(path));
+        }
+        Ok(history)
     }
-    Ok(changed)
 }
 
-/// Reads `<old> <new> <who and when>\t<message>`.
-fn commit_made(line: &str) -> Option<(Option<Commit>, Commit)> {
-    let (header, message) = line.split_once('\t')?;
-    let mut names = header.split(' ').map(Commit::parse);
-    let made = ["commit:", "commit (amend):", "commit (initial):"]
-        .iter()
-        .any(|action| message.starts_with(action));
-    Some((names.next()?, names.next()??)).filter(|_| made)
-}
-
-fn between(project: &Project, old: Option<&Commit>, new: &Commit) -> Result<BTreeSet<RelPath>> {
-    let arguments: &[&str] = match old {
-        Some(old) => &[
-            "diff-tree",
-            "-r",
-            "-z",
-            "--name-only",
-            "--relative",
-            "--ignore-submodules",
-            old.as_str(),
-            new.as_str(),
-        ],
-        None => &["ls-tree", "-r", "-z", "--name-only", new.as_str()],
-    };
-    Ok(git::run(&project.root, arguments)?.split_terminator('\0').map(RelPath::new).collect())
+pub(crate) fn between(
+    project: &Project,
+    old: Option<&Commit>,
+    new: &Commit,
+) -> Result<BTreeSet<RelPath>> {
+    match old {
+        Some(old) => git::paths(
+            &project.root,
+            &[
+                "diff-tree",
+                "-r",
+                "-z",
+                "--name-only",
+                "--relative",
+                "--ignore-submodules",
+                old.as_str(),
+                new.as_str(),
+            ],
+        ),
+        None => git::paths(&project.root, &["ls-tree", "-r", "-z", "--name-only", new.as_str()]),
+    }
 }

@@ -1,10 +1,15 @@
 //! The turn's work: how the tree differs from when the prompt arrived, and whose doing that is.
 
+pub(crate) mod chores;
 mod commits;
+mod provenance;
+mod shape;
 mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use commits::History;
+pub(crate) use commits::between;
 use serde::{Deserialize, Serialize};
 pub(crate) use tree::Tree;
 
@@ -26,6 +31,14 @@ pub(crate) struct Trace {
     pub(crate) dirty_before: Option<Tag>,
     /// Its content as the work left it.
     pub(crate) content: Tag,
+    /// It only formatted the file, or resolved a merge in it.
+    pub(crate) is_chore: bool,
+}
+
+impl Trace {
+    pub(crate) fn from(base: Option<Commit>, dirty_before: Option<Tag>, content: Tag) -> Self {
+        Self { base, dirty_before, content, is_chore: false }
+    }
 }
 
 pub(crate) type Work = BTreeMap<RelPath, Trace>;
@@ -33,9 +46,8 @@ pub(crate) type Work = BTreeMap<RelPath, Trace>;
 /// All that is not committed, as if it were one piece of work.
 pub(crate) fn uncommitted(project: &Project, tree: &Tree) -> Work {
     let trace = |path| Trace {
-        base: tree.head.clone(),
-        dirty_before: None,
-        content: tree.content_now(project, path),
+        is_chore: tree.unmerged.contains(path),
+        ..Trace::from(tree.head.clone(), None, tree.content_now(project, path))
     };
     tree.dirty().map(|path| (path.clone(), trace(path))).collect()
 }
@@ -45,7 +57,11 @@ pub(crate) fn carry_over(earlier: &Work, work: &mut Work, project: &Project, now
     for (path, old) in earlier {
         if let Some(new) = work.get_mut(path) {
             if new.dirty_before.is_none_or(|found| found == old.content) {
-                *new = Trace { content: new.content, ..old.clone() };
+                *new = Trace {
+                    content: new.content,
+                    is_chore: old.is_chore && new.is_chore,
+                    ..old.clone()
+                };
             }
             continue;
         }
@@ -74,8 +90,9 @@ pub(crate) struct Baseline {
     /// The protected files that git may not show.
     pub(crate) guarded: Fingerprints,
     /// Where the reflog and the journal of edits ended.
-    reflog: u64,
+    reflog: Option<u64>,
     journal: u64,
+    stashes: Vec<Commit>,
 }
 
 /// What has changed since a baseline.
@@ -109,7 +126,8 @@ impl Baseline {
             owed: self.owed,
             reported: BTreeSet::new(),
             guarded,
-            reflog: commits::reflog_end(project),
+            reflog: Some(commits::reflog_end(project)),
+            stashes: commits::stashes(project),
             journal: journal::end(store),
         }
     }
@@ -125,26 +143,51 @@ impl Baseline {
         caller: &Caller,
         now: &Tree,
         could_write: bool,
+        resolving: &BTreeSet<RelPath>,
     ) -> Result<Difference> {
         let named = journal::since(&project.store(), self.journal, caller.conversation())?;
-        let committed =
-            commits::files(project, self.tree.head.as_ref(), now.head.as_ref(), self.reflog)?;
+        let history =
+            History::read(project, self.tree.head.as_ref(), now.head.as_ref(), self.reflog)?;
+        let is_conflict = |path: &RelPath| {
+            [resolving, &history.resolved, &self.tree.unmerged, &now.unmerged]
+                .iter()
+                .any(|paths| paths.contains(path))
+        };
         // A dirty file that is clean again was restored by git, unless an edit of ours named it.
         let undone = named.by_me.iter().filter(|path| self.tree.is_dirty(path));
-        let candidates: BTreeSet<_> = now.dirty().chain(&committed).chain(undone).collect();
+        let resolved = history.moved.iter().filter(|path| is_conflict(path));
+        let mut candidates: BTreeSet<_> =
+            now.dirty().chain(&history.committed).chain(undone).chain(resolved).collect();
+        candidates.retain(|path| {
+            let is_theirs = named.by_others.contains(path) && !named.by_me.contains(path);
+            !is_theirs && self.tree.content(path) != Some(now.content_now(project, path))
+        });
+        let unseen: Vec<_> = candidates
+            .iter()
+            .copied()
+            .filter(|path| !named.by_me.contains(path) && !is_conflict(path))
+            .collect();
+        let start = provenance::Start { head: self.tree.head.as_ref(), stashes: &self.stashes };
+        let brought = provenance::brought(project, &start, &history, &unseen)?;
+        for path in unseen {
+            // A pull with `--autostash` merges into what was dirty.
+            let was_merged_into = self.tree.is_dirty(path)
+                && history.moved.contains(path)
+                && !history.committed.contains(path);
+            if was_merged_into || brought.contains(path) {
+                candidates.remove(path);
+            }
+        }
 
         let (mut work, mut by_user) = (Work::new(), Vec::new());
         for path in candidates {
-            let (dirty_before, content) = (self.tree.content(path), now.content_now(project, path));
-            let theirs = named.by_others.contains(path) && !named.by_me.contains(path);
-            if theirs || dirty_before == Some(content) {
-                continue;
-            }
             if could_write {
-                work.insert(
-                    path.clone(),
-                    Trace { base: self.tree.head.clone(), dirty_before, content },
+                let trace = Trace::from(
+                    self.tree.head.clone(),
+                    self.tree.content(path),
+                    now.content_now(project, path),
                 );
+                work.insert(path.clone(), Trace { is_chore: is_conflict(path), ..trace });
             } else if now.is_dirty(path) {
                 by_user.push(path.clone());
             }

@@ -1,11 +1,12 @@
 //! The work tree at one moment: `HEAD`, and the content of each file that differs from it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use super::shape;
 use crate::digest::Tag;
 use crate::git::{self, Commit};
 use crate::paths::RelPath;
@@ -22,6 +23,8 @@ pub(crate) struct Tree {
     /// `None` before the first commit.
     pub(crate) head: Option<Commit>,
     dirty: BTreeMap<RelPath, File>,
+    /// The files in which a merge has left a conflict.
+    pub(super) unmerged: BTreeSet<RelPath>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -29,6 +32,7 @@ struct File {
     content: Tag,
     /// Its size, time and mode, if they can vouch for the content at a later look.
     look: Option<Tag>,
+    shape: Option<Tag>,
 }
 
 /// A `git status` under way.
@@ -41,47 +45,75 @@ pub(crate) struct Survey<'a> {
 impl Survey<'_> {
     /// `earlier` saves reading files that have not been touched since.
     pub(crate) fn finish(self, earlier: Option<&Tree>) -> Result<Tree> {
-        let prefix = self.project.prefix().join("");
-        let mut tree = Tree::default();
-        for record in self.status.finish()?.split('\0') {
-            let fields_before_path = match record.as_bytes().first() {
-                Some(b'1') => 8,
-                Some(b'u') => 10,
-                Some(b'?') => 1,
-                _ => {
-                    tree.head =
-                        tree.head.or_else(|| Commit::parse(record.strip_prefix("# branch.oid ")?));
-                    continue;
-                }
-            };
-            let path = record
-                .splitn(fields_before_path + 1, ' ')
-                .last()
-                .and_then(|path| path.strip_prefix(prefix.as_str()));
-            // A name that ends in `/` is a repository of its own.
-            if let Some(path) =
-                path.filter(|path| !path.is_empty() && !path.ends_with('/')).map(RelPath::new)
-            {
-                let file = examine(
-                    &self.project.root.join(&path),
-                    earlier.and_then(|tree| tree.dirty.get(&path)),
-                );
-                tree.dirty.insert(path, file);
-            }
-        }
+        let (mut tree, status) = (Tree::default(), self.status.finish()?);
+        tree.head = status
+            .split('\0')
+            .find_map(|record| Commit::parse(record.strip_prefix("# branch.oid ")?));
+        tree.add(self.project, &RelPath::default(), &status, earlier)?;
         Ok(tree)
     }
 }
 
+const STATUS: [&str; 8] = [
+    "status",
+    "--porcelain=v2",
+    "-z",
+    "--branch",
+    "--no-ahead-behind",
+    "--no-renames",
+    "--untracked-files=all",
+    ".",
+];
+
 impl Tree {
     pub(crate) fn survey(project: &Project) -> Result<Survey<'_>> {
-        let mut arguments =
-            vec!["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
-        arguments.extend(["--untracked-files=all", "--ignore-submodules=all"]);
-        if !project.prefix().is_root() {
-            arguments.push(".");
+        // A path would keep git from using its cache of untracked files.
+        let arguments = &STATUS[..STATUS.len() - usize::from(project.prefix().is_root())];
+        Ok(Survey { project, status: git::start(&project.root, arguments)? })
+    }
+
+    /// Takes in the status of the project, or of the submodule at `within`.
+    fn add(
+        &mut self,
+        project: &Project,
+        within: &RelPath,
+        status: &str,
+        earlier: Option<&Self>,
+    ) -> Result<()> {
+        let prefix = if within.is_root() { project.prefix().join("") } else { RelPath::default() };
+        for record in status.split('\0') {
+            let fields_before_path = match record.as_bytes().first() {
+                Some(b'1') => 8,
+                Some(b'u') => 10,
+                Some(b'?') => 1,
+                _ => continue,
+            };
+            let name = record
+                .splitn(fields_before_path + 1, ' ')
+                .last()
+                .and_then(|path| path.strip_prefix(prefix.as_str()));
+            // A name that ends in `/` is a repository of its own.
+            let Some(path) = name
+                .filter(|name| !name.is_empty() && !name.ends_with('/'))
+                .map(|name| within.join(name))
+            else {
+                continue;
+            };
+            let place = project.root.join(&path);
+            // A submodule's field says whether its commit, its files and its untracked files differ.
+            if let Some(state) =
+                record.get(5..9).filter(|state| fields_before_path > 1 && state.starts_with('S'))
+            {
+                if !state.ends_with("..") && Project::root_above(&place) != Some(&place) {
+                    self.add(project, &path, &git::run(&place, &STATUS)?, earlier)?;
+                }
+                continue;
+            }
+            self.unmerged.extend(record.starts_with('u').then(|| path.clone()));
+            let file = examine(&place, earlier.and_then(|tree| tree.dirty.get(&path)));
+            self.dirty.insert(path, file);
         }
-        Ok(Survey { project, status: git::start(&project.root, &arguments)? })
+        Ok(())
     }
 
     pub(crate) fn read(project: &Project, earlier: Option<&Self>) -> Result<Self> {
@@ -89,7 +121,7 @@ impl Tree {
     }
 
     pub(crate) fn without_changes(&self) -> Self {
-        Self { head: self.head.clone(), dirty: BTreeMap::new() }
+        Self { head: self.head.clone(), ..Self::default() }
     }
 
     pub(crate) fn dirty(&self) -> impl Iterator<Item = &RelPath> {
@@ -103,6 +135,10 @@ impl Tree {
     /// A dirty file's content at this tree's moment.
     pub(crate) fn content(&self, path: &RelPath) -> Option<Tag> {
         self.dirty.get(path).map(|file| file.content)
+    }
+
+    pub(super) fn shape(&self, path: &RelPath) -> Option<Tag> {
+        self.dirty.get(path)?.shape
     }
 
     /// Any file's content, given that this tree is the present one.
@@ -144,7 +180,7 @@ impl Tree {
 /// Never follows a link, and takes a file that cannot be read for what its size and time say.
 fn examine(path: &Path, earlier: Option<&File>) -> File {
     let Ok(metadata) = std::fs::symlink_metadata(path) else {
-        return File { content: Tag::of("\0absent"), look: None };
+        return File { content: Tag::of("\0absent"), look: None, shape: None };
     };
     let written = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
     let look = Tag::of(format!("{} {written:?} {:?}", metadata.len(), metadata.permissions()));
@@ -157,6 +193,7 @@ fn examine(path: &Path, earlier: Option<&File>) -> File {
         files::read(path, HASH_LIMIT).ok().flatten()
     };
     File {
+        shape: bytes.as_deref().filter(|bytes| bytes.len() <= shape::LIMIT).map(shape::of),
         content: bytes.map_or(look, Tag::of),
         look: written.elapsed().is_ok_and(|age| age > CLOCK_GRAIN).then_some(look),
     }

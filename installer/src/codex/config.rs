@@ -9,7 +9,7 @@ use paqad_engine::project::Project;
 use serde_json::{Value, json};
 
 use crate::wiring::{Placed, Wanted};
-use crate::{HookEvent, Machine, Provider};
+use crate::{HookEvent, Host, Machine};
 
 /// `$CODEX_HOME/config.toml`. An administrator's layers are not read.
 #[derive(Debug, Default)]
@@ -47,7 +47,7 @@ impl Config {
 
     /// All in it that decides whether this project's hooks run.
     pub(crate) fn bearing_on(&self, project: &Project) -> String {
-        let hook_file = Provider::CodexCli.hook_file(project).display().to_string();
+        let hook_file = Host::CodexCli.hook_file(project).display().to_string();
         let approvals: Vec<_> = self.0["hooks"]["state"]
             .as_object()
             .into_iter()

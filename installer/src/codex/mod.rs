@@ -34,7 +34,7 @@ pub(crate) fn project_files(project: &Project, stacks: &[Stack]) -> anyhow::Resu
         .into_iter()
         .chain(names.map(|name| format!(".codex/{name}")))
         .collect();
-    let stack_names: Vec<_> = stacks.iter().map(Stack::to_string).collect();
+    let stack_names: Vec<_> = stacks.iter().map(|stack| &stack.name).collect();
     Ok(vec![
         file(
             "settings.hooks.json",
@@ -74,18 +74,22 @@ fn nested(value: &impl Serialize) -> serde_json::Result<String> {
 }
 
 #[derive(Serialize)]
-struct Suggestion {
+struct Suggestion<'a> {
     enabled: bool,
-    stack: String,
-    provides: [&'static str; 1],
+    stack: &'a str,
+    provides: [&'a str; 1],
 }
 
-fn suggestions(stacks: &[Stack]) -> BTreeMap<&'static str, Suggestion> {
-    let suggest = |stack: &Stack| {
-        let (server, provides) = stack.mcp_suggestion();
-        (server, Suggestion { enabled: false, stack: stack.to_string(), provides: [provides] })
-    };
-    stacks.iter().rev().map(suggest).collect()
+fn suggestions(stacks: &[Stack]) -> BTreeMap<&str, Suggestion<'_>> {
+    let general = stacks.first().map(|stack| (stack, "context7", "library documentation"));
+    let own = stacks.iter().rev().flat_map(|stack| {
+        stack.mcp.iter().map(move |(server, provides)| (stack, server.as_str(), provides.as_str()))
+    });
+    own.chain(general)
+        .map(|(stack, server, provides)| {
+            (server, Suggestion { enabled: false, stack: &stack.name, provides: [provides] })
+        })
+        .collect()
 }
 
 pub(crate) fn helper_path(machine: &Machine, stage: Stage) -> PathBuf {

@@ -13,22 +13,22 @@ use super::{Check, Finding, Patient, check};
 use crate::codex::config::{self, Approval, Config};
 use crate::managed::{self, Reach};
 use crate::wiring::{self, Wiring};
-use crate::{Provider, claude, codex, gemini};
+use crate::{Host, claude, codex, gemini};
 
-pub(super) fn checks(patient: &Patient<'_>, provider: Provider) -> Vec<Check> {
-    let path = provider.hook_file(patient.project);
-    let named = |what, finding| check(format!("{} {what}", provider.traits().title), finding);
-    let approval = match provider {
-        Provider::CodexCli => approved_in_codex(patient, &path),
-        Provider::ClaudeCode => Ok(allowed_in_claude(patient, &path)),
-        Provider::GeminiCli => Ok(trusted_in_gemini(patient, &path)),
+pub(super) fn checks(patient: &Patient<'_>, host: Host) -> Vec<Check> {
+    let path = host.hook_file(patient.project);
+    let named = |what, finding| check(format!("{} {what}", host.traits().title), finding);
+    let approval = match host {
+        Host::CodexCli => approved_in_codex(patient, &path),
+        Host::ClaudeCode => Ok(allowed_in_claude(patient, &path)),
+        Host::GeminiCli => Ok(trusted_in_gemini(patient, &path)),
     };
     let mut checks = vec![
-        named("hooks wired", wired(patient, provider, &path)),
+        named("hooks wired", wired(patient, host, &path)),
         named("hooks approved", approval),
-        named("hooks seen running", seen(patient, provider, &path)),
+        named("hooks seen running", seen(patient, host, &path)),
     ];
-    if provider == Provider::CodexCli {
+    if host == Host::CodexCli {
         checks.extend([
             named("entry file", Ok(entry_file(patient))),
             named("sandbox for checks", sandbox(patient)),
@@ -37,30 +37,23 @@ pub(super) fn checks(patient: &Patient<'_>, provider: Provider) -> Vec<Check> {
     checks
 }
 
-fn load(provider: Provider, path: &Path) -> anyhow::Result<Value> {
+fn load(host: Host, path: &Path) -> anyhow::Result<Value> {
     let text = managed::read_exactly(path)?
         .with_context(|| format!("{} is missing; run `paqad join`", path.display()))?;
-    let file = wiring::parse(provider, &text).with_context(|| path.display().to_string())?;
+    let file = wiring::parse(host, &text).with_context(|| path.display().to_string())?;
     // The other hosts share only the first of Codex's reasons.
-    match codex::why_dropped(
-        &text,
-        if provider == Provider::CodexCli { &file } else { &Value::Null },
-    ) {
+    match codex::why_dropped(&text, if host == Host::CodexCli { &file } else { &Value::Null }) {
         Some(reason) => {
-            bail!("{} drops {} because {reason}", provider.traits().title, path.display())
+            bail!("{} drops {} because {reason}", host.traits().title, path.display())
         }
         None => Ok(file),
     }
 }
 
-fn wired(
-    Patient { project, machine, .. }: &Patient<'_>,
-    provider: Provider,
-    path: &Path,
-) -> Finding {
-    let file = load(provider, path)?;
-    let (wiring, reach) = Wiring::new(provider, project, machine)?;
-    let all = wiring::wanted(provider)?;
+fn wired(Patient { project, machine, .. }: &Patient<'_>, host: Host, path: &Path) -> Finding {
+    let file = load(host, path)?;
+    let (wiring, reach) = Wiring::new(host, project, machine)?;
+    let all = wiring::wanted(host)?;
     let missing: Vec<_> = all
         .iter()
         .filter(|wanted| {
@@ -100,7 +93,7 @@ fn allowed_in_claude(
     path: &Path,
 ) -> (super::Status, String) {
     let is_off = |file: &Path| {
-        load(Provider::ClaudeCode, file).is_ok_and(|settings| settings[claude::ALL_OFF] == true)
+        load(Host::ClaudeCode, file).is_ok_and(|settings| settings[claude::ALL_OFF] == true)
     };
     match [path.to_owned()]
         .into_iter()
@@ -119,7 +112,7 @@ fn trusted_in_gemini(
     Patient { project, machine, .. }: &Patient<'_>,
     path: &Path,
 ) -> (super::Status, String) {
-    let read = |file: &Path| load(Provider::GeminiCli, file).unwrap_or_default();
+    let read = |file: &Path| load(Host::GeminiCli, file).unwrap_or_default();
     let switch = [path, &gemini::user_settings(machine)]
         .into_iter()
         .find_map(|file| Some((gemini::switches(&read(file)).pop()?, file.to_owned())));
@@ -132,7 +125,7 @@ fn trusted_in_gemini(
             Warn,
             format!(
                 "the folder is not trusted, so nothing is enforced; {}",
-                Provider::GeminiCli.traits().approval
+                Host::GeminiCli.traits().approval
             ),
         ),
         (None, _) => (Pass, "the folder is trusted".to_owned()),
@@ -140,11 +133,11 @@ fn trusted_in_gemini(
 }
 
 fn approved_in_codex(Patient { project, machine, .. }: &Patient<'_>, path: &Path) -> Finding {
-    let remedy = Provider::CodexCli.traits().approval;
+    let remedy = Host::CodexCli.traits().approval;
     let config = Config::load(machine)?;
-    let file = load(Provider::CodexCli, path).unwrap_or_default();
+    let file = load(Host::CodexCli, path).unwrap_or_default();
     let mut approvals = Vec::new();
-    for wanted in wiring::wanted(Provider::CodexCli)? {
+    for wanted in wiring::wanted(Host::CodexCli)? {
         if let Some(placed) = wanted.find_in(&file) {
             approvals.push((config.approval(path, &wanted, &placed)?, wanted.label()));
         }
@@ -181,8 +174,8 @@ fn approved_in_codex(Patient { project, machine, .. }: &Patient<'_>, path: &Path
     })
 }
 
-fn seen(Patient { project, .. }: &Patient<'_>, provider: Provider, path: &Path) -> Finding {
-    Ok(match Seen::since_wired(&project.store(), &provider.to_string(), path) {
+fn seen(Patient { project, .. }: &Patient<'_>, host: Host, path: &Path) -> Finding {
+    Ok(match Seen::since_wired(&project.store(), &host.to_string(), path) {
         Ok(Some(seen)) if seen.variables.is_empty() => {
             (Pass, "yes, with no PAQAD_ variables".to_owned())
         }
@@ -202,7 +195,7 @@ fn seen(Patient { project, .. }: &Patient<'_>, provider: Provider, path: &Path) 
             Warn,
             format!(
                 "not since the wiring last changed; {}, then send a prompt",
-                provider.traits().approval
+                host.traits().approval
             ),
         ),
         Err(error) => bail!("{error}; the next hook call renews it"),

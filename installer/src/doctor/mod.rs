@@ -86,8 +86,8 @@ pub fn examine(project: Option<&Project>, machine: &Machine) -> Vec<Check> {
     // With `project.toml` unreadable, the hooks are still worth a look.
     let providers = ProjectFile::load(project)
         .map_or(vec![Provider::CodexCli], |file| managed::providers(&file));
-    for provider in providers {
-        checks.extend(hosts::checks(&patient, provider));
+    for host in providers.into_iter().filter_map(Provider::host) {
+        checks.extend(hosts::checks(&patient, host));
     }
     checks.push(check("Codex model policy", project::pinned_model(&patient)));
     checks.push(check("Skills that call Codex", Ok(project::skills(&patient))));

@@ -42,14 +42,12 @@ pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
             Some(text) if stamp::is_intact(&text) => {
                 remove_with_empty_folders(&file.path, machine)?
             }
-            Some(_) => kept.push(file.path),
+            Some(_) => kept.push(file.path.clone()),
             None => {}
         }
+        restore_npms(&file.path)?;
     }
-    let npm_link = current.with_extension("npm");
-    if npm_link.is_symlink() && !current.exists() {
-        fs_err::rename(npm_link, current)?;
-    }
+    restore_npms(&current)?;
     kept.extend(Some(machine.surroundings.home_settings()).filter(|settings| settings.exists()));
 
     program::sweep(&stable);
@@ -67,6 +65,14 @@ pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
     files::optional(fs_err::remove_dir_all(machine.store().folder()))?;
     _ = std::fs::remove_dir(home);
     Ok(Removal { origin, kept, search_path: restored })
+}
+
+/// Puts back what the npm Paqad had at `path`, if the place is free.
+fn restore_npms(path: &Path) -> std::io::Result<()> {
+    if !path.exists() {
+        files::optional(fs_err::rename(path.with_added_extension("npm"), path))?;
+    }
+    Ok(())
 }
 
 /// Removes a file, if it is there, and the folders in the home that this leaves empty.

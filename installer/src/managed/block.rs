@@ -50,9 +50,11 @@ impl Markers {
                 (before, new(&format!("{block}\n")), after)
             }
             ([], []) => (body, new(&format!("\n{block}")), ""),
-            ([start], [end]) if start.end <= end.start => {
-                (&body[..start.end], new(lines), &body[end.start..])
-            }
+            ([start], [end]) if start.end <= end.start => (
+                &body[..start.end],
+                with_line_ends_of(&body[start.clone()], lines),
+                &body[end.start..],
+            ),
             (starts, ends) => {
                 let line = starts
                     .iter()
@@ -70,20 +72,35 @@ impl Markers {
         Ok(format!("{mark}{before}{middle}{after}"))
     }
 
-    /// `file` as it was before a block was placed at its bottom. One with no such block is unchanged.
-    #[cfg(any(unix, test))]
-    pub(crate) fn remove(self, file: &str) -> String {
-        match (&lines_equal_to(file, self.start)[..], &lines_equal_to(file, self.end)[..]) {
-            ([start], [end]) if start.end <= end.start => {
-                let (before, after) = (&file[..start.start], &file[end.end..]);
-                // Lines that were added below must not join a last line that had no end.
-                let trimmed = before
-                    .strip_suffix('\n')
-                    .filter(|rest| after.is_empty() || rest.ends_with('\n'));
-                format!("{}{after}", trimmed.unwrap_or(before))
-            }
-            _ => file.to_owned(),
+    /// Where the two markers' lines are, if there is one block.
+    fn find(self, body: &str) -> Option<[std::ops::Range<usize>; 2]> {
+        match (&lines_equal_to(body, self.start)[..], &lines_equal_to(body, self.end)[..]) {
+            ([start], [end]) if start.end <= end.start => Some([start.clone(), end.clone()]),
+            _ => None,
         }
+    }
+
+    /// The lines in the block.
+    pub(crate) fn inside(self, file: &str) -> Option<&str> {
+        let body = file.trim_start_matches('\u{feff}');
+        self.find(body).map(|[start, end]| &body[start.end..end.start])
+    }
+
+    /// `file` as it was before a block was placed in it. One with no block is unchanged.
+    pub(crate) fn remove(self, file: &str) -> String {
+        let body = file.trim_start_matches('\u{feff}');
+        let Some([start, end]) = self.find(body) else { return file.to_owned() };
+        let (mut before, mut after) = (&body[..start.start], &body[end.end..]);
+        let line_end = with_line_ends_of(&body[start], "\n");
+        if self.at_top {
+            after = after.strip_prefix(&line_end).unwrap_or(after);
+        } else {
+            // Lines that were added below must not join a last line that had no end.
+            let trimmed = before.strip_suffix(&line_end);
+            before =
+                trimmed.filter(|rest| after.is_empty() || rest.ends_with('\n')).unwrap_or(before);
+        }
+        format!("{}{before}{after}", &file[..file.len() - body.len()])
     }
 }
 

@@ -6,9 +6,11 @@ use anyhow::Context;
 use paqad_engine::project_file::Check;
 
 use super::{Markers, stamp};
-use crate::Provider;
+use crate::migration::leftovers;
+use crate::provider::Entry;
 use crate::templates::{fill, template};
 use crate::wiring::Wiring;
+use crate::{Provider, unwiring};
 
 #[derive(Debug)]
 pub(crate) enum Content {
@@ -16,8 +18,12 @@ pub(crate) enum Content {
     Seed(String),
     /// All Paqad's, until someone edits it. The text has a `{{stamp}}`.
     Generated(String),
-    /// These lines between markers, in a file that is otherwise the user's.
-    Block(Markers, &'static str),
+    /// A marked block in an instructions file that is otherwise the user's.
+    Entry(Entry),
+    /// These lines, as a marked block in an ignore file.
+    Ignore(&'static str),
+    /// The user's file, changed once in the move from the npm Paqad.
+    Migrated(String),
     /// Paqad's handlers, among any others.
     Hooks(Wiring),
     /// The team's, apart from adding providers. The checks are for a new file.
@@ -37,15 +43,21 @@ impl Content {
     pub(super) fn next(&self, current: Option<&str>) -> anyhow::Result<Next> {
         let text = match (self, current) {
             (Self::Seed(_), Some(_)) => return Ok(Next::Same),
-            (Self::Seed(text), None) => text.clone(),
-            (Self::Generated(_), Some(current)) if !stamp::is_intact(current) => {
+            (Self::Seed(text), None) | (Self::Migrated(text), _) => text.clone(),
+            (Self::Generated(_), Some(current))
+                if !stamp::is_intact(current) && !leftovers::is_bookkeeping(current) =>
+            {
                 return Ok(Next::Edited);
             }
             (Self::Generated(text), current) => {
                 with_line_ends_of(current.unwrap_or_default(), &stamp::apply(text))
             }
-            (Self::Block(markers, lines), current) => {
-                markers.place(lines, current.unwrap_or_default())?
+            (Self::Entry(entry), current) => {
+                let own = current.map(leftovers::entry_without).filter(|own| !own.is_empty());
+                Markers::ENTRY.place(entry.block, own.as_deref().unwrap_or(entry.header))?
+            }
+            (Self::Ignore(lines), current) => {
+                Markers::IGNORE.place(lines, current.unwrap_or_default())?
             }
             (Self::Hooks(wiring), current) => wiring.merge_into(current.unwrap_or_default())?,
             (Self::ProjectFile { providers, checks }, None) => new_project_file(providers, checks)?,
@@ -55,10 +67,34 @@ impl Content {
         };
         Ok(if Some(text.as_str()) == current { Next::Same } else { Next::Text(text) })
     }
+
+    /// The file without Paqad's part, or `None` if that is all of it.
+    pub(super) fn without(&self, current: &str) -> anyhow::Result<Option<String>> {
+        let is_just =
+            |text: &str, ours: &str| text.replace("\r\n", "\n") == ours.replace("\r\n", "\n");
+        let unless = |is_all_ours: bool| (!is_all_ours).then(|| current.to_owned());
+        let unless_only = |header, rest: String| {
+            Some(rest).filter(|rest| rest == current || !rest.is_empty() && !is_just(rest, header))
+        };
+        Ok(match self {
+            Self::Seed(text) => unless(is_just(current, text)),
+            Self::Generated(_) => {
+                unless(stamp::is_intact(current) || leftovers::is_bookkeeping(current))
+            }
+            Self::Entry(entry) => {
+                // Markers that are not one pair are an error here too.
+                Markers::ENTRY.place("", current)?;
+                unless_only(entry.header, leftovers::entry_without(&Markers::ENTRY.remove(current)))
+            }
+            Self::Ignore(_) => unless_only("", Markers::IGNORE.remove(current)),
+            Self::Hooks(wiring) => unwiring::without_paqads(wiring.host, current)?,
+            Self::Migrated(_) | Self::ProjectFile { .. } => unless(false),
+        })
+    }
 }
 
 /// `text`, whose lines end in LF, with the line ends that `model` uses.
-pub(super) fn with_line_ends_of(model: &str, text: &str) -> String {
+pub(crate) fn with_line_ends_of(model: &str, text: &str) -> String {
     let is_crlf = model.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
     if is_crlf { text.replace('\n', "\r\n") } else { text.to_owned() }
 }

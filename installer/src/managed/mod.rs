@@ -1,27 +1,28 @@
 //! The one description of the files that Paqad manages.
 
+mod apply;
 mod block;
 mod content;
+pub mod offboard;
+mod originals;
 mod plan;
 mod program;
+mod project;
 pub(crate) mod stamp;
 
 use std::path::PathBuf;
 
 use anyhow::Context;
 pub(crate) use block::Markers;
-pub(crate) use content::Content;
-use paqad_engine::project::{self, Project};
-use paqad_engine::project_file::{self, ProjectFile};
+pub(crate) use content::{Content, with_line_ends_of};
+use paqad_engine::project::{MARKER, Project};
 use paqad_engine::stage::Stage;
-use paqad_engine::{files, paths, rules};
+use paqad_engine::{files, project_file};
 pub use plan::{Action, Plan, Step};
+pub use project::{providers, suggested_providers};
 use strum::VariantArray;
 
-use crate::provider::Traits;
-use crate::stack::{self, Stack};
 use crate::templates::{self, fill, template};
-use crate::wiring::Wiring;
 use crate::{Machine, Provider, claude, codex};
 
 pub(crate) const TEAM_SETTINGS: &str = ".paqad/configs/.config.policy";
@@ -68,7 +69,8 @@ impl Occasion<'_> {
             Self::Onboard(_) | Self::Update => true,
             Self::Join | Self::Install => file.reach != Reach::Shared,
             Self::SilentUpdate => {
-                file.reach != Reach::Shared && !matches!(file.content, Content::Hooks(_))
+                file.reach != Reach::Shared
+                    && !matches!(file.content, Content::Hooks(_) | Content::Migrated(_))
             }
         }
     }
@@ -80,22 +82,34 @@ pub fn plan(
     machine: &Machine,
     occasion: Occasion<'_>,
 ) -> anyhow::Result<Plan> {
-    let mut plan = Plan::default();
+    let mut plan = project.map(Plan::for_project).unwrap_or_default();
     program::plan(machine, occasion, &mut plan)?;
-    let (chosen, in_project) = project
-        .map(|project| project_files(project, machine, occasion))
+    let wanted = project
+        .map(|project| project::wanted(project, machine, occasion))
         .transpose()?
         .unwrap_or_default();
-    let uses_claude = chosen.contains(&Provider::ClaudeCode)
+    plan.notes.extend(wanted.notes);
+    let uses_claude = wanted.providers.contains(&Provider::ClaudeCode)
         || Stage::VARIANTS.iter().any(|&stage| claude::helper_path(machine, stage).exists());
-    for file in home_files(machine, uses_claude)?
-        .into_iter()
-        .chain(in_project)
-        .filter(|file| occasion.covers(file))
-    {
+    let home = home_files(machine, uses_claude)?;
+    for helper in home.iter().filter(|file| is_npms_helper(machine, file)) {
+        plan.set_aside(helper.path.clone());
+    }
+    for file in home.into_iter().chain(wanted.files).filter(|file| occasion.covers(file)) {
         plan.add_file(&file, project)?;
     }
     Ok(plan)
+}
+
+/// Its helpers have the same names as ours, and no stamp.
+fn is_npms_helper(machine: &Machine, file: &File) -> bool {
+    ["current", "current.npm"].iter().any(|link| machine.paqad_home().join(link).is_symlink())
+        && !file.path.starts_with(machine.paqad_home())
+        && !file.path.with_added_extension("npm").exists()
+        && files::read_text(&file.path)
+            .ok()
+            .flatten()
+            .is_some_and(|text| !text.contains(stamp::LABEL))
 }
 
 pub(crate) fn home_files(machine: &Machine, uses_claude: bool) -> anyhow::Result<Vec<File>> {
@@ -126,7 +140,7 @@ pub fn ignored_by_git(project: &Project) -> Option<String> {
         "--ignored",
         "--exclude-standard",
         "--",
-        project::MARKER,
+        MARKER,
         project_file::PATH,
     ];
     let ignored =
@@ -135,92 +149,6 @@ pub fn ignored_by_git(project: &Project) -> Option<String> {
         "git ignores {}, so teammates will not get it; add `!.paqad/` to .gitignore",
         paqad_engine::text::some_of(ignored.lines())
     ))
-}
-
-/// The providers in `project.toml` that this version knows.
-pub fn providers(file: &ProjectFile) -> Vec<Provider> {
-    file.providers.iter().filter_map(|name| Provider::named(name).ok()).collect()
-}
-
-/// The project's providers, and its files.
-fn project_files(
-    project: &Project,
-    machine: &Machine,
-    occasion: Occasion<'_>,
-) -> anyhow::Result<(Vec<Provider>, Vec<File>)> {
-    let shared =
-        |path: &str, content| File { path: project.root.join(path), reach: Reach::Shared, content };
-    let stacks = Stack::detect(project);
-    let (first_time, mut chosen) = match occasion {
-        Occasion::Onboard(added) => {
-            (!project.root.join(project_file::PATH).exists(), added.to_vec())
-        }
-        _ => (false, Vec::new()),
-    };
-    if !first_time {
-        chosen.extend(providers(&ProjectFile::load(project)?));
-    }
-    if chosen.is_empty() && matches!(occasion, Occasion::Onboard(_)) {
-        chosen.push(Provider::CodexCli);
-    }
-    chosen.sort();
-    chosen.dedup();
-
-    let mut files = vec![shared(
-        ".paqad/.gitignore",
-        Content::Block(Markers::IGNORE, template!("project/gitignore")),
-    )];
-    let entry_of = |provider: Provider| paths::real(&project.root.join(provider.traits().entry.0));
-    for &provider in &chosen {
-        let Traits { entry: (entry_file, block), hooks: (folder, _), ignored, .. } =
-            provider.traits();
-        // Where entry files are links to one, that gets the fullest block, once.
-        let sharing = chosen.iter().filter(|&&other| entry_of(other) == entry_of(provider));
-        if sharing.max_by_key(|other| other.traits().entry.1.len()) == Some(&provider) {
-            files.push(shared(entry_file, Content::Block(Markers::ENTRY, block)));
-        }
-        // It also gives every work tree a `.codex/`, without which Codex loads no hooks there.
-        files.push(shared(
-            &format!("{folder}/.gitignore"),
-            Content::Block(Markers::IGNORE, ignored),
-        ));
-        let (wiring, reach) = Wiring::new(provider, project, machine)?;
-        files.push(File {
-            path: provider.hook_file(project),
-            reach,
-            content: Content::Hooks(wiring),
-        });
-        if provider == Provider::CodexCli {
-            files.extend(codex::project_files(project, &stacks)?);
-        }
-    }
-    // These are the team's from then on, so one that they delete does not come back.
-    if first_time {
-        files.push(shared(
-            TEAM_SETTINGS,
-            Content::Seed(template!("project/config.policy").to_owned()),
-        ));
-        let starters = stacks.iter().map(|stack| (stack.to_string(), stack.starter_rule()));
-        for (name, rule) in
-            [("general".to_owned(), template!("rules/general.md"))].into_iter().chain(starters)
-        {
-            files.push(shared(
-                &format!("{}/{name}.md", rules::FOLDER),
-                Content::Seed(rule.to_owned()),
-            ));
-        }
-    }
-    // These two come last, so that a run that is cut short still counts as the first.
-    let checks = if first_time { stack::checks(project, &stacks) } else { Vec::new() };
-    files.push(shared(
-        project_file::PATH,
-        Content::ProjectFile { providers: chosen.clone(), checks },
-    ));
-    files.push(shared(
-        project::MARKER,
-        Content::Seed(template!("project/framework-path.txt").to_owned()),
-    ));
-    Ok((chosen, files))
 }
 
 /// A file's text with every byte kept, so that it can be written back.

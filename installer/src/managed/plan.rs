@@ -1,16 +1,15 @@
-//! The changes that would bring the managed files up to date: computed whole, then applied.
+//! The changes that would bring the managed files up to date: computed whole, before any is made.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use paqad_engine::files::{Access, Staged};
-use paqad_engine::paths;
 use paqad_engine::project::Project;
+use paqad_engine::{git, paths};
 use strum::Display;
 
 use super::content::Next;
-use super::{File, Reach, read_exactly};
-use crate::install::program;
+use super::originals::Originals;
+use super::{Content, File, Reach, read_exactly};
 
 /// What happens to a file, as the user is told.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
@@ -20,6 +19,8 @@ pub enum Action {
     Create,
     /// It changes.
     Update,
+    /// It goes.
+    Remove,
     /// Someone has edited it, so it stays as it is.
     Keep,
 }
@@ -39,9 +40,11 @@ pub struct Step {
 #[derive(Debug)]
 pub(super) enum Effect {
     Nothing,
+    /// `None` is no file.
     Write {
         target: PathBuf,
-        bytes: Vec<u8>,
+        before: Option<String>,
+        after: Option<String>,
     },
     /// The step's path becomes this program.
     Program(Vec<u8>),
@@ -57,9 +60,41 @@ pub(super) enum Effect {
 pub struct Plan {
     /// The steps.
     pub steps: Vec<Step>,
+    /// What else the user should know.
+    pub notes: Vec<String>,
+    pub(super) originals: Option<Originals>,
+}
+
+impl Step {
+    /// The change as a unified diff, if it is to a file's text.
+    pub fn diff(&self, name: &str) -> Option<String> {
+        let Effect::Write { before, after, .. } = &self.effect else { return None };
+        let [(old, before), (new, after)] = [("a", before), ("b", after)].map(|(side, text)| {
+            text.as_deref().map_or_else(
+                || ("/dev/null".to_owned(), ""),
+                |text| (format!("{side}/{name}"), text),
+            )
+        });
+        Some(
+            similar::TextDiff::from_lines(before, after)
+                .unified_diff()
+                .header(&old, &new)
+                .to_string(),
+        )
+    }
 }
 
 impl Plan {
+    pub(super) fn for_project(project: &Project) -> Self {
+        Self { originals: Some(Originals::load(project)), ..Self::default() }
+    }
+
+    /// Renames `path` out of the way, with `.npm` added, before anything is written there.
+    pub(super) fn set_aside(&mut self, path: PathBuf) {
+        let effect = Effect::SetAside(path.with_added_extension("npm"));
+        self.steps.push(Step { path, reach: Reach::Home, action: Action::Remove, effect });
+    }
+
     pub(super) fn add_file(
         &mut self,
         file: &File,
@@ -68,67 +103,127 @@ impl Plan {
         let set_aside = self.steps.iter().any(|step| {
             matches!(step.effect, Effect::SetAside(_)) && file.path.starts_with(&step.path)
         });
-        // Writing to where a link leads keeps the link.
-        let target = if set_aside { file.path.clone() } else { paths::real(&file.path) };
-        if let Some(repository) =
-            project.filter(|_| file.reach != Reach::Home).map(|project| &project.repository)
-        {
-            let inside = target.starts_with(&repository.top)
-                || target.starts_with(repository.main_checkout());
-            let inside = inside && !target.starts_with(repository.common_dir());
-            ensure!(
-                inside,
-                "{} leads out of the project, to {}; make it a file of its own",
-                file.path.display(),
-                target.display()
-            );
-        }
+        let target = if set_aside { file.path.clone() } else { target(file, project)? };
         let current = if set_aside { None } else { read_exactly(&target)? };
-        let next = file
-            .content
-            .next(current.as_deref())
-            .with_context(|| format!("{} cannot be edited", file.path.display()))?;
-        let (action, effect) = match next {
-            Next::Same => return Ok(()),
-            Next::Edited => (Action::Keep, Effect::Nothing),
-            Next::Text(text) => (
-                if current.is_some() { Action::Update } else { Action::Create },
-                Effect::Write { target, bytes: text.into_bytes() },
-            ),
-        };
-        self.steps.push(Step { path: file.path.clone(), reach: file.reach, action, effect });
+        // Where git makes no links, it leaves a file that holds the link's target.
+        let may_be_link =
+            current.as_ref().is_some_and(|text| !text.is_empty() && !text.contains(['\n', '{']));
+        if project.is_some_and(|project| {
+            may_be_link && !file.path.is_symlink() && has_committed_link(project, &file.path)
+        }) {
+            self.notes.push(format!(
+                "{} is a link in git but a plain file here, so it is left alone.",
+                file.path.display()
+            ));
+            return Ok(());
+        }
+        let unfit = || format!("{} cannot be edited", file.path.display());
+        match file.content.next(current.as_deref()).with_context(unfit)? {
+            Next::Same => {}
+            Next::Edited => self.steps.push(Step {
+                path: file.path.clone(),
+                reach: file.reach,
+                action: Action::Keep,
+                effect: Effect::Nothing,
+            }),
+            Next::Text(text) => {
+                let original = current
+                    .as_deref()
+                    .map(|current| self.original(file, current))
+                    .transpose()?
+                    .flatten();
+                let is_needed = file.reach != Reach::Home
+                    && !matches!(file.content, Content::Migrated(_))
+                    && file.content.without(&text)? != original;
+                if let Some(originals) = self.originals.as_mut().filter(|_| is_needed) {
+                    originals.note(&file.path, original, &text);
+                }
+                self.write(file, target, current, Some(text));
+            }
+        }
         Ok(())
+    }
+
+    pub(super) fn remove_file(&mut self, file: &File, project: &Project) -> anyhow::Result<()> {
+        let target = target(file, Some(project))?;
+        let Some(current) = read_exactly(&target)? else { return Ok(()) };
+        let original = self.original(file, &current)?;
+        if original.as_ref() != Some(&current) {
+            self.write(file, target, Some(current), original);
+        }
+        Ok(())
+    }
+
+    /// The file as it would be without Paqad.
+    fn original(&self, file: &File, current: &str) -> anyhow::Result<Option<String>> {
+        let without = file
+            .content
+            .without(current)
+            .with_context(|| format!("{} cannot be edited", file.path.display()))?;
+        Ok(match &self.originals {
+            Some(originals) => originals.before(&file.path, current, without),
+            None => without,
+        })
+    }
+
+    fn write(
+        &mut self,
+        file: &File,
+        target: PathBuf,
+        before: Option<String>,
+        after: Option<String>,
+    ) {
+        let action = match (&before, &after) {
+            (None, _) => Action::Create,
+            (_, None) => Action::Remove,
+            _ => Action::Update,
+        };
+        self.steps.push(Step {
+            path: file.path.clone(),
+            reach: file.reach,
+            action,
+            effect: Effect::Write { target, before, after },
+        });
     }
 
     /// Whether applying it would change anything.
     pub fn changes_something(&self) -> bool {
         self.steps.iter().any(|step| step.action != Action::Keep)
     }
+}
 
-    /// Writes every file beside its place before any is put there, so that a full disk or a
-    /// read-only folder changes none.
-    pub fn apply(&self) -> anyhow::Result<()> {
-        let mut staged = Vec::new();
-        for step in &self.steps {
-            match &step.effect {
-                Effect::Nothing => {}
-                Effect::Write { target, bytes } => {
-                    staged.push((step, Staged::new(target, bytes, Access::Plain)?))
-                }
-                Effect::Program(bytes) => {
-                    staged.push((step, Staged::new(&step.path, bytes, Access::Executable)?))
-                }
-                #[cfg(unix)]
-                Effect::Link(original) => staged.push((step, Staged::link(&step.path, original)?)),
-                Effect::SetAside(to) => fs_err::rename(&step.path, to)?,
-            }
-        }
-        for (step, content) in staged {
-            match step.effect {
-                Effect::Program(_) => program::swap(content.path(), &step.path)?,
-                _ => content.commit()?,
-            }
-        }
-        Ok(())
-    }
+/// Writing to where a link leads keeps the link. A repository must not steer that outside itself, but
+/// the user may link a file of their own to their dotfiles.
+fn target(file: &File, project: Option<&Project>) -> anyhow::Result<PathBuf> {
+    let target = paths::real(&file.path);
+    let Some(project) = project.filter(|_| file.reach != Reach::Home) else { return Ok(target) };
+    let repository = &project.repository;
+    let inside =
+        [&repository.top, &repository.main_checkout()].iter().any(|top| target.starts_with(top))
+            && !target.starts_with(repository.common_dir());
+    ensure!(
+        inside || file.reach == Reach::Local && !has_committed_link(project, &file.path),
+        "{} leads out of the project, to {}; make it a file of its own",
+        file.path.display(),
+        target.display()
+    );
+    Ok(target)
+}
+
+/// Whether git has a link at `path` or at its folder.
+fn has_committed_link(project: &Project, path: &Path) -> bool {
+    let top = Some(project.repository.top.clone())
+        .filter(|top| path.starts_with(top))
+        .unwrap_or_else(|| project.repository.main_checkout());
+    let names: Vec<_> = path
+        .ancestors()
+        .take(2)
+        .filter_map(|path| paths::RelPath::within(&top, path))
+        .filter(|name| !name.is_root())
+        .collect();
+    names.iter().any(|name| {
+        let listing =
+            git::run(&top, &["ls-files", "-z", "--stage", "--", name.as_str()]).unwrap_or_default();
+        listing.starts_with("120000") && listing.ends_with(&format!("\t{name}\0"))
+    })
 }

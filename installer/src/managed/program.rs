@@ -17,8 +17,8 @@ pub(super) fn plan(
     // The npm Paqad made this a link into its package, which must not be written through.
     let current = machine.paqad_home().join("current");
     if current.is_symlink() {
-        let effect = Effect::SetAside(current.with_extension("npm"));
-        plan.steps.push(Step { path: current, reach: Reach::Home, action: Action::Update, effect });
+        plan.set_aside(current);
+        plan.notes.push("The npm Paqad's projects share ~/.paqad-ai/current, which is now this Paqad's. Run `paqad onboard` in each.".to_owned());
     }
 
     let running = program::running()?;

@@ -19,3 +19,8 @@ pub fn has(text: &str, parts: &[&str]) {
 pub fn lacks(text: &str, part: &str) {
     assert!(!text.contains(part), "did not expect {part:?} in:\n{text}");
 }
+
+/// The seed of the property tests. `PAQAD_TEST_SEED` tries another.
+pub fn seed() -> u64 {
+    std::env::var("PAQAD_TEST_SEED").map_or(1, |seed| seed.parse().unwrap())
+}

@@ -1,0 +1,145 @@
+//! Content that git brought from a commit or a stash that the agent did not make in this turn.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::commits::{self, History};
+use crate::git::{self, Commit};
+use crate::paths::RelPath;
+use crate::project::Project;
+use crate::{Result, text};
+
+/// How many of the latest commits are searched for a file's content.
+const COMMITS_SEARCHED: &str = "--max-count=300";
+/// The files in which git names the commit that it is in the middle of bringing in.
+const UNDER_WAY: [&str; 4] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
+
+/// Where the turn started from.
+pub(super) struct Start<'a> {
+    pub(super) head: Option<&'a Commit>,
+    pub(super) stashes: &'a [Commit],
+}
+
+/// Those of `paths` whose present content came that way.
+pub(super) fn brought(
+    project: &Project,
+    start: &Start<'_>,
+    history: &History,
+    paths: &[&RelPath],
+) -> Result<BTreeSet<RelPath>> {
+    let Some(head) = start.head.filter(|_| !paths.is_empty()) else { return Ok(BTreeSet::new()) };
+    let mut brought = merged(project, start);
+    if history.own.is_empty() {
+        brought.append(&mut as_merged(project));
+    }
+    brought.retain(|path| !history.committed.contains(path));
+    let present = blobs_now(project, paths)?;
+    if present.is_empty() {
+        return Ok(brought);
+    }
+    let mut tips = vec![head.as_str().to_owned(), "FETCH_HEAD".to_owned()];
+    tips.extend(start.stashes.iter().map(|stash| stash.as_str().to_owned()));
+    let mut listing =
+        vec!["rev-list", COMMITS_SEARCHED, "--ignore-missing", "--branches", "--remotes", "--tags"];
+    listing.extend(tips.iter().map(String::as_str));
+    let commits = git::run(&project.root, &listing)?;
+    let existing =
+        commits.lines().filter(|&name| history.own.iter().all(|own| own.as_str() != name));
+    let changes = git::ask(
+        &project.root,
+        &["diff-tree", "--stdin", "-r", "-z", "-m", "--root", "--relative", "--no-commit-id"],
+        &(text::join(existing, "\n") + "\n"),
+    )?;
+    // Each change is `:<mode> <mode> <old> <new> <status>`, and then its path.
+    let changes = text::decode(&changes);
+    let fields: Vec<_> = changes.split_terminator('\0').collect();
+    for [change, path] in fields.as_chunks().0 {
+        let is_it = |blob: &Option<String>| {
+            blob.as_ref().map_or(change.ends_with(" D"), |blob| change.contains(blob))
+        };
+        brought.extend(
+            present
+                .get_key_value(*path)
+                .filter(|(_, blob)| is_it(blob))
+                .map(|(path, _)| RelPath::new(*path)),
+        );
+    }
+    Ok(brought)
+}
+
+/// The files of a stash that was popped, or of a commit that is being brought in. Git may have merged
+/// them, so that they are in no commit as they stand.
+fn merged(project: &Project, start: &Start<'_>) -> BTreeSet<RelPath> {
+    let remaining = commits::stashes(project);
+    let popped = start
+        .stashes
+        .iter()
+        .filter(|stash| !remaining.contains(stash))
+        .map(|stash| format!("{0}^..{0}", stash.as_str()));
+    let under_way = UNDER_WAY.iter().filter(|name| project.repository.git_dir.join(name).exists());
+    let ranges = under_way.map(|&name| {
+        if name == "MERGE_HEAD" { format!("HEAD...{name}") } else { format!("{name}^..{name}") }
+    });
+    popped.chain(ranges).flat_map(|range| differing(project, &range)).collect()
+}
+
+/// After `merge --squash` or `cherry-pick --no-commit`, which name no commit, the files that are still
+/// as git made them. A stash leaves no message, and may be the agent's own.
+fn as_merged(project: &Project) -> BTreeSet<RelPath> {
+    let has = |name| project.repository.git_dir.join(name).exists();
+    if !has("AUTO_MERGE") || !has("SQUASH_MSG") && !has("MERGE_MSG") {
+        return BTreeSet::new();
+    }
+    &differing(project, "HEAD..AUTO_MERGE") - &differing(project, "AUTO_MERGE")
+}
+
+/// A first commit has no parent, and git may have pruned a stash that was dropped. Then there are none.
+fn differing(project: &Project, range: &str) -> BTreeSet<RelPath> {
+    let arguments = [
+        "-c",
+        "diff.autoRefreshIndex=false",
+        "diff",
+        "-z",
+        "--name-only",
+        "--no-renames",
+        "--relative",
+        range,
+        "--",
+    ];
+    git::paths(&project.root, &arguments).unwrap_or_default()
+}
+
+/// Each file's object name, if git has that object already; or `None` if the file is gone.
+fn blobs_now<'a>(
+    project: &Project,
+    paths: &[&'a RelPath],
+) -> Result<BTreeMap<&'a str, Option<String>>> {
+    let kind = |path: &RelPath| project.root.join(path).symlink_metadata().ok();
+    let mut blobs: BTreeMap<_, _> = paths
+        .iter()
+        .filter(|path| kind(path).is_none())
+        .map(|path| (path.as_str(), None))
+        .collect();
+    let is_plain = |path: &&&RelPath| {
+        kind(path).is_some_and(|kind| kind.is_file())
+            && !path.as_str().contains(['\n', '\r'])
+            && !path.as_str().starts_with('"')
+    };
+    let files: Vec<_> = paths.iter().filter(is_plain).collect();
+    if files.is_empty() {
+        return Ok(blobs);
+    }
+    // A file that cannot be read, or that has just gone, ends this. Then none is known.
+    let prefix = project.prefix();
+    let listed = text::join(files.iter().map(|path| prefix.join(path.as_str())), "\n");
+    let names = git::ask(&project.repository.top, &["hash-object", "--stdin-paths"], &listed)
+        .unwrap_or_default();
+    let known = git::ask(
+        &project.root,
+        &["cat-file", "--batch-check=%(objectname)"],
+        &text::decode(&names),
+    )?;
+    let known = text::decode(&known);
+    let pairs = files.into_iter().zip(known.lines()).filter(|(_, name)| !name.ends_with("missing"));
+    blobs.extend(pairs.map(|(path, name)| (path.as_str(), Some(name.to_owned()))));
+    Ok(blobs)
+}

@@ -1,0 +1,65 @@
+//! Taking Paqad out of a project.
+
+use paqad_engine::project::{self, Project};
+use paqad_engine::project_file::{self};
+use paqad_engine::{files, rules};
+use strum::VariantArray;
+
+use super::{Content, File, Plan, Reach, project as managed};
+use crate::{Host, Machine, Provider, stack, unwiring};
+
+/// What would take Paqad's part out of each file. It writes nothing.
+pub fn plan(project: &Project, machine: &Machine) -> anyhow::Result<Plan> {
+    let file =
+        |path: &str, content| File { path: project.root.join(path), reach: Reach::Shared, content };
+    let mut all =
+        managed::for_providers(project, machine, Provider::VARIANTS, &stack::detect(project)?)?;
+    all.extend(managed::seeds(project, &stack::known()?));
+    all.push(file(
+        project_file::PATH,
+        Content::ProjectFile { providers: Vec::new(), checks: Vec::new() },
+    ));
+    // A run that is cut short leaves a project that is still one, so it can be run again.
+    all.push(file(
+        project::MARKER,
+        Content::Seed(project.read_text(project::MARKER)?.unwrap_or_default()),
+    ));
+
+    let mut plan = Plan::for_project(project);
+    let is_paqads = |file: &File| {
+        files::read_text(&file.path).ok().flatten().is_some_and(|text| text.contains("paqad"))
+    };
+    // A linked work tree shares the main checkout's Codex hooks, which are that one's to remove.
+    for file in all.iter().filter(|file| file.path.starts_with(&project.root)) {
+        // Another tool's file may be in any state, if nothing of Paqad's is in it.
+        plan.remove_file(file, project)
+            .or_else(|error| if is_paqads(file) { Err(error) } else { Ok(()) })?;
+    }
+    let codex =
+        files::read_text(&Host::CodexCli.hook_file(project)).ok().flatten().unwrap_or_default();
+    if unwiring::moves_others(&codex) {
+        plan.notes.push("Other hooks in .codex/hooks.json have moved up, so approve them again in Codex's /hooks.".to_owned());
+    }
+    Ok(plan)
+}
+
+/// What people wrote for Paqad, and is still there.
+pub fn kept(project: &Project) -> Vec<&'static str> {
+    [".paqad", rules::FOLDER].into_iter().filter(|path| project.root.join(path).exists()).collect()
+}
+
+/// Deletes `.paqad/`, with the team's changes and decisions, and this work tree's state and ledger.
+pub fn purge(project: &Project) -> anyhow::Result<()> {
+    files::optional(fs_err::remove_dir_all(project.root.join(".paqad")))?;
+    let store = project.store();
+    // Projects further down keep their state in the root's.
+    for path in files::names(store.folder())?
+        .iter()
+        .filter(|name| *name != "projects")
+        .map(|name| store.folder().join(name))
+    {
+        if path.is_dir() { fs_err::remove_dir_all(path) } else { fs_err::remove_file(path) }?;
+    }
+    _ = std::fs::remove_dir(store.folder());
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! What a file was before Paqad wrote to it, where taking Paqad's part out would not give just that.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use paqad_engine::digest::Tag;
+use paqad_engine::project::Project;
+use paqad_engine::state::Store;
+use serde::{Deserialize, Serialize};
+
+const FILE: &str = "files.json";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Original {
+    /// `None` if there was no file.
+    before: Option<String>,
+    /// What Paqad last left there. Once the file is anything else, `before` is out of date.
+    after: Tag,
+}
+
+/// By path from the project's root.
+#[derive(Debug)]
+pub(super) struct Originals {
+    project: Project,
+    files: BTreeMap<String, Original>,
+}
+
+impl Originals {
+    fn store(project: &Project) -> Store {
+        Store::at(project.store().folder().join("originals"))
+    }
+
+    /// Without them a file still loses Paqad's part, so a record that cannot be read is none.
+    pub(super) fn load(project: &Project) -> Self {
+        Self {
+            files: Self::store(project).read(FILE).ok().flatten().unwrap_or_default(),
+            project: project.clone(),
+        }
+    }
+
+    fn key(&self, path: &Path) -> String {
+        path.strip_prefix(&self.project.root).unwrap_or(path).to_string_lossy().into_owned()
+    }
+
+    /// The file as it would be without Paqad, given what taking Paqad's part out of `current` leaves.
+    pub(super) fn before(
+        &self,
+        path: &Path,
+        current: &str,
+        without: Option<String>,
+    ) -> Option<String> {
+        let known =
+            self.files.get(&self.key(path)).filter(|original| original.after == Tag::of(current));
+        known.map_or(without, |original| original.before.clone())
+    }
+
+    pub(super) fn note(&mut self, path: &Path, before: Option<String>, after: &str) {
+        self.files.insert(self.key(path), Original { before, after: Tag::of(after) });
+    }
+
+    /// Saves them, and gives a lock that keeps any other run out of the project's files.
+    pub(super) fn save(&self) -> anyhow::Result<std::fs::File> {
+        let store = Self::store(&self.project);
+        fs_err::create_dir_all(store.folder())?;
+        // A host's settings can hold secrets.
+        #[cfg(unix)]
+        fs_err::set_permissions(
+            store.folder(),
+            std::os::unix::fs::PermissionsExt::from_mode(0o700),
+        )?;
+        let lock = std::fs::File::create(store.folder().join("lock"))?;
+        lock.lock()?;
+        store
+            .update(FILE, |files: &mut BTreeMap<String, Original>| files.clone_from(&self.files))?;
+        Ok(lock)
+    }
+
+    pub(super) fn root(&self) -> &Path {
+        &self.project.root
+    }
+}

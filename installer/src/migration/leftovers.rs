@@ -1,0 +1,97 @@
+//! How the npm Paqad's part of a file is recognised.
+
+use paqad_engine::project;
+use serde_json::{Value, json};
+
+use crate::Host;
+
+const SCRIPTS: &[&str] = &[
+    "agent-entry-gate",
+    "agent-entry-prompt-gate",
+    "agent-entry-session-start",
+    "capability-gate",
+    "decision-pause-gate",
+    "rule-script-enforce",
+    "silent-update",
+    "stage-agent-completion",
+    "stage-agent-start",
+    "stage-marker-parse",
+    "stage-writer",
+    "ticket-intake-prompt",
+    "verification-completion",
+    "verification-record",
+];
+
+/// Where it kept this host's hooks.
+pub(super) fn hook_file(host: Host) -> String {
+    let (folder, name) = host.traits().hooks;
+    format!("{folder}/{}", if host == Host::ClaudeCode { "settings.json" } else { name })
+}
+
+/// Whether the text names one of its hook scripts. Its home can be anywhere.
+pub(crate) fn runs_script(text: &str) -> bool {
+    let text = text.replace("\\\\", "/").replace('\\', "/");
+    text.split("/hooks/").skip(1).filter_map(|rest| rest.split_once('.')).any(|(name, rest)| {
+        SCRIPTS.contains(&name) && (rest.starts_with("mjs") || rest.starts_with("sh"))
+    })
+}
+
+/// Whether this is its `.codex/cache.json` or `.codex/memory.json`, unchanged.
+pub(crate) fn is_bookkeeping(text: &str) -> bool {
+    let known = [
+        json!({ "enabled": true, "differential_refresh": true }),
+        json!({ "context_hit_rate_target": 0.7, "mcp_first": true }),
+    ];
+    serde_json::from_str::<Value>(text).is_ok_and(|value| known.contains(&value))
+}
+
+/// An entry file without the unmarked text that it put in a new one. Any other paragraph stays.
+pub(crate) fn entry_without(file: &str) -> String {
+    let body = file.trim_start_matches('\u{feff}');
+    let lines: Vec<_> = body.split_inclusive('\n').collect();
+    let is_heading = |line: &&str| line.starts_with("# ") && line.contains("Entry");
+    let end = lines
+        .iter()
+        .position(|line| line.trim() == "Adapter:")
+        .map(|at| at + 2)
+        .filter(|&end| end <= lines.len());
+    let span = end.and_then(|end| Some(lines[..end].iter().rposition(is_heading)?..end));
+    let Some(span) = span.filter(|span| lines[span.clone()].concat().contains(project::MARKER))
+    else {
+        return file.to_owned();
+    };
+    let paragraphs = lines[span.start + 1..span.end - 2]
+        .split_inclusive(|line| line.trim().is_empty())
+        .map(<[_]>::concat);
+    let is_its = |text: &String| {
+        text.trim().is_empty()
+            || text.contains(project::MARKER)
+            || text.starts_with("**Fallback:**")
+            || text.starts_with("Use this file as the repository entrypoint")
+    };
+    let between: String = paragraphs.filter(|text| !is_its(text)).collect();
+    let after: String =
+        lines[span.end..].iter().copied().skip_while(|line| line.trim().is_empty()).collect();
+    format!("{}{}{between}{after}", &file[..file.len() - body.len()], lines[..span.start].concat())
+}
+
+/// A git hook without the calls of commands that this Paqad lacks, if it has any. Some would refuse
+/// every commit.
+pub(super) fn git_hook_without(script: &str) -> Option<String> {
+    let mut command = None;
+    let rest: String = script
+        .split_inclusive('\n')
+        .filter(|line| {
+            let marked = ["delivery-link", "git-workflow"]
+                .into_iter()
+                .find(|name| line.starts_with(&format!("# paqad-ai {name}")));
+            // A line that opens or continues an `if` cannot go alone.
+            let is_whole = !line.starts_with("el")
+                && line.matches("if ").count() - line.matches("elif ").count()
+                    == line.matches("; fi").count();
+            command = marked.or(command.filter(|name| line.contains(name) && is_whole));
+            command.is_none()
+        })
+        .collect();
+    (rest != script).then_some(rest)
+}

@@ -1,0 +1,44 @@
+//! The check commands of `project-profile.yaml`.
+
+use paqad_engine::project::Project;
+use paqad_engine::project_file::Check;
+
+use super::Migration;
+use crate::stack;
+
+pub(super) const PATH: &str = ".paqad/project-profile.yaml";
+
+/// The team's own commands take the place of the detected ones. Its `format` rewrites files.
+pub(super) fn carry_over(project: &Project, migration: &mut Migration) -> anyhow::Result<()> {
+    let profile = super::yaml(project, PATH)?;
+    let mut left = Vec::new();
+    for (name, command) in profile["commands"].as_hash().into_iter().flatten() {
+        let (Some(name), Some(command)) = (name.as_str(), command.as_str().map(str::trim)) else {
+            continue;
+        };
+        let is_check =
+            matches!(name, "test" | "lint" | "typecheck") && !command.starts_with("echo ");
+        let Some(run) = stack::adapt(project, command)?.filter(|_| is_check) else {
+            left.extend((!command.is_empty()).then(|| format!("{name} (`{command}`)")));
+            continue;
+        };
+        let name = if name == "typecheck" { "types" } else { name };
+        if migration.checks.iter().all(|check| check.run != run || check.dir.is_some()) {
+            migration.checks.retain(|check| check.name != name);
+            migration.checks.push(Check {
+                name: name.to_owned(),
+                run,
+                dir: None,
+                paths: Vec::new(),
+                timeout: None,
+            });
+        }
+    }
+    if !left.is_empty() {
+        migration.notes.push(format!(
+            "These commands in {PATH} are not checks, or are missing, or rewrite files: {}",
+            left.join(", ")
+        ));
+    }
+    Ok(())
+}

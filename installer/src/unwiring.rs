@@ -1,0 +1,92 @@
+//! Taking handlers out of a host's hook file, and leaving every other byte.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstNode, CstRootNode};
+use serde_json::Value;
+
+use crate::migration::leftovers;
+use crate::{Host, wiring};
+
+fn command(handler: &CstNode) -> Option<String> {
+    handler.as_object()?.get("command")?.value()?.as_string_lit()?.decoded_value().ok()
+}
+
+/// With `keeps_places`, a group that loses its last handler stays while another follows it.
+fn without(
+    host: Host,
+    text: &str,
+    goes: impl Fn(&str) -> bool,
+    keeps_places: bool,
+) -> anyhow::Result<String> {
+    wiring::parse(host, text)?;
+    let body = text.trim_start_matches('\u{feff}');
+    let root = CstRootNode::parse(body, &ParseOptions::default())?;
+    let Some(top) = root.object_value() else { return Ok(text.to_owned()) };
+    let events = || top.object_value("hooks").map(|hooks| hooks.properties()).unwrap_or_default();
+    let had_events = !events().is_empty();
+    for event in events() {
+        let Some(groups) = event.array_value().filter(|groups| !groups.elements().is_empty())
+        else {
+            continue;
+        };
+        let mut is_last = true;
+        for group in groups.elements().into_iter().rev() {
+            let handlers = group
+                .as_object()
+                .and_then(|group| group.array_value("hooks"))
+                .map(|list| list.elements());
+            let (going, staying): (Vec<_>, Vec<_>) = handlers
+                .into_iter()
+                .flatten()
+                .partition(|handler| command(handler).is_some_and(|line| goes(&line)));
+            if !going.is_empty() && staying.is_empty() && (is_last || !keeps_places) {
+                group.remove();
+            } else {
+                going.into_iter().for_each(CstNode::remove);
+                is_last = false;
+            }
+        }
+        if groups.elements().is_empty() {
+            event.remove();
+        }
+    }
+    if let Some(hooks) = top.get("hooks").filter(|_| had_events && events().is_empty()) {
+        hooks.remove();
+    }
+    Ok(format!("{}{root}", &text[..text.len() - body.len()]))
+}
+
+/// Codex's approval of another hook goes with its place, so there the places are kept.
+pub(crate) fn without_npms(host: Host, text: &str) -> anyhow::Result<String> {
+    without(host, text, leftovers::runs_script, host == Host::CodexCli)
+}
+
+/// The file without any Paqad's handlers, or `None` if they were all of it.
+pub(crate) fn without_paqads(host: Host, text: &str) -> anyhow::Result<Option<String>> {
+    if !text.contains("paqad") && !leftovers::runs_script(text) {
+        return Ok(Some(text.to_owned()));
+    }
+    let rest = without(
+        host,
+        text,
+        |line| wiring::calls_paqad(line) || leftovers::runs_script(line),
+        false,
+    )?;
+    Ok(Some(rest).filter(|rest| rest.split_whitespace().collect::<String>() != "{}"))
+}
+
+/// Whether, in Codex's file, another handler comes after one of Paqad's.
+pub(crate) fn moves_others(text: &str) -> bool {
+    let file = wiring::parse(Host::CodexCli, text).unwrap_or_default();
+    let events = file["hooks"]
+        .as_object()
+        .into_iter()
+        .flat_map(|events| events.values())
+        .filter_map(Value::as_array);
+    events.into_iter().any(|groups| {
+        let handlers = groups.iter().filter_map(|group| group["hooks"].as_array()).flatten();
+        let ours = handlers
+            .map(|handler| wiring::calls_paqad(handler["command"].as_str().unwrap_or_default()));
+        ours.skip_while(|is_ours| !is_ours).any(|is_ours| !is_ours)
+    })
+}
