@@ -24,6 +24,7 @@ mod protection;
 mod release;
 mod rules;
 mod sandbox;
+mod scenarios;
 mod shell;
 mod shell_reader;
 mod stacks;

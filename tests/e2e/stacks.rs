@@ -106,11 +106,8 @@ fn the_other_stacks_use_their_own_tools() {
             ],
             "vendor/bin/phpunit",
         ),
-        (
-            &[("Gemfile", ""), (".rspec", ""), (".rubocop.yml", "")],
-            "bundle exec rubocop; bundle exec rspec",
-        ),
-        (&[("Gemfile", ""), ("bin/rails", "")], "bin/rails test"),
+        (&[("Gemfile", "gem 'rubocop'"), (".rspec", "")], "bundle exec rubocop; bundle exec rspec"),
+        (&[("Gemfile", ""), ("bin/rails", ""), (".rubocop.yml", "")], "bin/rails test"),
         (
             &[("pom.xml", "<modules>"), ("core/pom.xml", ""), ("mvnw", "")],
             "./mvnw --batch-mode test",

@@ -107,6 +107,15 @@ fn is_visible_work(hook: &Hook<'_>, Target { path, edit }: &Target<'_>) -> bool 
     }
 }
 
+/// Whether the file is in the project, but in no hidden folder such as hosts keep their settings in.
+fn is_ordinary(hook: &Hook<'_>, file: &Located<'_>) -> bool {
+    [&file.edit.path, &file.real].into_iter().all(|path| {
+        let below =
+            path.strip_prefix(&hook.project.root).ok().and_then(|below| below.iter().next());
+        below.is_some_and(|first| !first.as_encoded_bytes().starts_with(b"."))
+    })
+}
+
 /// A file stays a conflict to resolve for the whole turn, though its markers go.
 fn is_chore(hook: &Hook<'_>, turn: &mut Turn, Target { path, edit }: &Target<'_>) -> bool {
     let chore = chores::of_edit(hook.project, path, edit);
@@ -171,7 +180,8 @@ fn decide(
         .rules
         .iter()
         .filter(|rule| features.iter().any(|target| rule.applies_to(&target.path)));
-    let guarded = hook.guarded();
+    let guarded =
+        if files.iter().all(|file| is_ordinary(hook, file)) { Vec::new() } else { hook.guarded() };
     let breach = |file: &Located<'_>| {
         Some((
             hook.name(&file.real),
