@@ -58,7 +58,7 @@ fn without(
 
 /// Codex's approval of another hook goes with its place, so there the places are kept.
 pub(crate) fn without_npms(host: Host, text: &str) -> anyhow::Result<String> {
-    without(host, text, leftovers::runs_script, host == Host::CodexCli)
+    without(host, text, leftovers::is_hook, host == Host::CodexCli)
 }
 
 /// The file without any Paqad's handlers, or `None` if they were all of it.
@@ -66,12 +66,8 @@ pub(crate) fn without_paqads(host: Host, text: &str) -> anyhow::Result<Option<St
     if !text.contains("paqad") && !leftovers::runs_script(text) {
         return Ok(Some(text.to_owned()));
     }
-    let rest = without(
-        host,
-        text,
-        |line| wiring::calls_paqad(line) || leftovers::runs_script(line),
-        false,
-    )?;
+    let rest =
+        without(host, text, |line| wiring::calls_paqad(line) || leftovers::is_hook(line), false)?;
     Ok(Some(rest).filter(|rest| rest.split_whitespace().collect::<String>() != "{}"))
 }
 

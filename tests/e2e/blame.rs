@@ -193,3 +193,23 @@ fn a_change_closes_though_the_user_has_edited_it_since_its_commit() {
     agent.prompt("Something else.");
     agent.edit(&[("src/other.rs", "x")]).refused();
 }
+
+#[test]
+fn unseen_work_goes_to_the_conversation_that_planned_it() {
+    let world = World::onboarded();
+    let (asking, working) = (Agent::at_work(&world, "b"), Agent::planned(&world));
+    asking.script("true");
+    working.script("echo broken > src/app.txt");
+    asking.stop().allowed();
+    has(working.stop().refused(), &["the app is broken"]);
+}
+
+#[test]
+fn work_left_on_another_branch_is_reported() {
+    let agent = Agent::planned(&World::onboarded());
+    agent.develop("broken");
+    agent
+        .shell("git switch -c side && git add -A && git commit -m Work && git switch main")
+        .allowed();
+    has(agent.stop().notice(), &["src/app.txt went into a commit on another branch"]);
+}

@@ -29,12 +29,15 @@ fn a_branch_needs_a_complete_change_of_its_own() {
         &["plan.md", "review.md"],
     );
     commit(&world, &[PLAN, SPEC, REVIEW, (".paqad/changes/abandoned/plan.md", PLAN.1)]);
-    has(&verify(&world).ok(), &["Safe to merge (demo)"]);
+    has(&verify(&world).ok(), &["Safe to merge (demo)", "abandoned is not complete"]);
     commit(&world, &[("src/app.txt", "three")]);
     has(&verify(&world).ok(), &["Inconclusive", "older than the last feature edit"]);
 
     world.git(&["branch", "--force", "main"]);
     commit(&world, &[("src/app.txt", "four"), (PLAN.0, "# Demo\n- A typo mended.\n")]);
+    has(&verify(&world).failed(), &["of earlier work"]);
+    world.git(&["mv", ".paqad/changes/demo", ".paqad/changes/renamed"]);
+    world.commit();
     has(&verify(&world).failed(), &["of earlier work"]);
 }
 

@@ -44,7 +44,7 @@ fn npm_project() -> World {
         ("docs/instructions/rules/rule-script-map.yml", &map),
         (
             "AGENTS.md",
-            "# Codex Entry Framework\n\nOpen `.paqad/framework-path.txt`.\n\nWe put this here.\n\n**Fallback:** go on.\n\nAdapter:\ncodex-cli\n\n## Ours\n",
+            "# Codex Entry Framework\n\nOpen `.paqad/framework-path.txt`, and\nfollow it.\nWe put this here.\n\n**Fallback:** go on.\n\nAdapter:\ncodex-cli\n\n## Ours\n",
         ),
         (
             "CLAUDE.md",
@@ -130,6 +130,20 @@ fn the_npm_packages_files_in_the_home_come_back_on_uninstall() {
     assert_eq!(world.read("../package/AGENT-BOOTSTRAP.md"), "npm's");
     world.paqad(&["self", "uninstall"]).ok();
     assert!(world.snapshot(&world.home) == before);
+}
+
+#[test]
+fn a_hook_of_the_users_with_a_like_name_or_more_to_it_stays() {
+    let world = npm_project();
+    let groups = [
+        "./.claude/hooks/silent-update.sh",
+        "node /h/hooks/verification-record.mjs && ./notify.sh",
+    ]
+    .map(group);
+    let settings = json!({ "hooks": { "Stop": groups } }).to_string();
+    world.write(".claude/settings.json", &settings);
+    world.paqad(&["onboard"]).ok();
+    assert_eq!(world.read(".claude/settings.json"), settings);
 }
 
 #[test]

@@ -145,7 +145,7 @@ fn a_script_that_rewrites_files_or_waits_is_no_check() {
         (r#""test":"npm run tidy && jest","tidy":"prettier -w .""#, "warn"),
         (r#""pretest":"eslint --fix .","test":"jest""#, "warn"),
         (r#""lint":"run-p lint:*","lint:js":"eslint --fix .","test":"npm test""#, "npm test"),
-        (r#""test":"ng test""#, "warn"),
+        (r#""test":"ng test","lint":"dprint fmt""#, "npx --no-install ng test --watch=false"),
     ] {
         expect(&[(&[("package.json", &format!(r#"{{"scripts":{{{scripts}}}}}"#))], expected)]);
     }

@@ -168,6 +168,14 @@ pub fn verify(project: &Project, reference: &str, setup: Setup<'_>) -> Result<Re
         };
         items = verify::verify(&subject, setup.runner)?.receipt.items;
     }
+    let unfinished = changes.iter().filter(|other| {
+        lacking(other) > 0
+            && other.counted(Artifact::Plan).is_some()
+            && change.is_some_and(|change| change.id != other.id)
+    });
+    items.extend(unfinished.map(|other| {
+        Item::new("other change", Grade::Warn, format!("{} is not complete", other.id))
+    }));
     let policy_files: Vec<_> =
         files.iter().filter(|path| is_policy(path, &policy.scripts)).collect();
     if !policy_files.is_empty() {
@@ -199,7 +207,15 @@ fn changes(
     let read = |id: ChangeId| {
         let review = id.file(Artifact::Review);
         let mut covered = None;
-        if files.contains(&review) {
+        let at = |commit: &Commit, path: &RelPath| {
+            git::committed_text(&project.root, commit.as_str(), path)
+        };
+        let is_moved = |text: String| {
+            let others =
+                files.iter().filter(|&other| *other != review && other.name() == review.name());
+            others.filter_map(|other| at(&span.fork, other)).any(|earlier| earlier == text)
+        };
+        if files.contains(&review) && !at(&span.head, &review).is_some_and(is_moved) {
             let written = git::run(
                 &project.root,
                 &["rev-list", "--max-count=1", span.head.as_str(), "--", review.as_str()],

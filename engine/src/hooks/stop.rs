@@ -73,7 +73,7 @@ pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Ve
     )?;
     let tampered = tampering::changed(hook, &turn, &policy, baseline, &difference);
     let pending = hook.show_pending(&mut conversation)?;
-    let Difference { mut work, by_user, .. } = difference;
+    let Difference { mut work, mut by_user, mut elsewhere, .. } = difference;
     attribution::attribute(hook, &mut conversation, classifier, &work, &tree)?;
     record_markers(hook, &conversation, message)?;
 
@@ -99,15 +99,9 @@ pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Ve
     work.extend(change.iter().flat_map(|change| change.footprint.features.clone()));
     if work.is_empty() && tampered.is_empty() {
         end_turn(hook, &mut conversation, Some(&tree))?;
-        let by_user: Vec<_> = by_user.iter().filter(|path| needs_checks(path)).collect();
-        let notice = format!(
-            "Paqad: {} changed during this turn, but not by the agent. `paqad verify` checks it.",
-            text::some_of(&by_user)
-        );
-        return Ok(Verdict {
-            reply: Reply::Silence,
-            notice: (!by_user.is_empty()).then_some(notice),
-        });
+        by_user.retain(needs_checks);
+        elsewhere.retain(needs_checks);
+        return Ok(Verdict { reply: Reply::Silence, notice: unverified(&by_user, &elsewhere) });
     }
     if let Some(decision) = pending.first() {
         mark_ended(&mut conversation)?;
@@ -150,6 +144,19 @@ pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Ve
         verification,
         continued || lost || only_reviewed && tampered.is_empty(),
     )
+}
+
+/// What the user should know, though the turn has nothing to verify.
+fn unverified(by_user: &[RelPath], elsewhere: &[RelPath]) -> Option<String> {
+    let causes = [
+        (
+            elsewhere,
+            "went into a commit on another branch, unverified. `paqad verify --base REF` checks it there.",
+        ),
+        (by_user, "changed during this turn, but not by the agent. `paqad verify` checks it."),
+    ];
+    let (paths, cause) = causes.into_iter().find(|(paths, _)| !paths.is_empty())?;
+    Some(format!("Paqad: {} {cause}", text::some_of(paths)))
 }
 
 fn conclude(

@@ -6,8 +6,8 @@ use super::{Hook, prompt};
 use crate::Result;
 use crate::change::ChangeId;
 use crate::event::{Reply, Verdict};
-use crate::state::Doc;
 use crate::state::conversation::{Conversation, Opening};
+use crate::state::{Doc, journal};
 
 /// The most changes that are watched at once. Each costs every later call of the turn a look.
 const MAX_WATCHED: usize = 4;
@@ -33,6 +33,9 @@ pub(super) fn unseen(
 ) -> Result<()> {
     let turn = hook.turn(conversation)?;
     (turn.could_write, turn.ran_unseen, turn.ended) = (true, true, false);
+    if conversation.change.is_some() {
+        journal::record_unseen(&hook.store, hook.caller.conversation())?;
+    }
     for id in command
         .into_iter()
         .flat_map(|(line, folder)| ChangeId::mentioned(line, folder, hook.project))

@@ -77,6 +77,7 @@ const GIT: &[&str] = &[
     "diff-tree",
     "for-each-ref",
     "grep",
+    "fetch",
     "log",
     "ls-files",
     "ls-tree",
@@ -111,9 +112,11 @@ pub(super) fn is_read_only(invocation: &Invocation) -> bool {
             let options = Syntax::mixed("-C").split(arguments);
             let (command, rest) = options.subcommand();
             matches!(command, "status" | "log" | "doctor" | "intake" | "policy")
+                && !options.has("--fix")
                 || rest.first().is_some_and(|word| matches!(word.text(), "list" | "get" | "create"))
         }
         _ if !is_the_systems => false,
+        _ if matches!(arguments, [only] if only.text() == "--version") => true,
         "git" => {
             GIT.contains(&GIT_OPTIONS.split(arguments).subcommand().0) && !mentions(&["--output"])
         }

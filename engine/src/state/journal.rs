@@ -24,12 +24,24 @@ pub(crate) struct Named {
     pub(crate) by_others: BTreeSet<RelPath>,
 }
 
+impl Named {
+    /// Whether another conversation is the likely author of what nobody named. That one answers for it.
+    pub(crate) fn points_to_another(&self) -> bool {
+        self.by_me.is_empty() && self.by_others.contains(&RelPath::default())
+    }
+}
+
 pub(crate) fn record<'a>(
     store: &Store,
     conversation: Tag,
     paths: impl Iterator<Item = &'a RelPath>,
 ) -> Result<()> {
     store.append(FILE, paths.map(|path| Edit { conversation, path }))
+}
+
+/// Notes that a conversation with a change of its own may write any file.
+pub(crate) fn record_unseen(store: &Store, conversation: Tag) -> Result<()> {
+    record(store, conversation, [&RelPath::default()].into_iter())
 }
 
 /// The point from which later edits can be read.

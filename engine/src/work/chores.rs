@@ -29,8 +29,10 @@ pub(crate) fn of_edit(project: &Project, path: &RelPath, edit: &FileEdit) -> Opt
     }
     let before = before.filter(|_| edit.operation != Operation::Delete)?;
     let after = edit.applied_to(&before)?;
-    (after != before && shape::of(after.as_bytes()) == shape::of(before.as_bytes()))
-        .then_some(Chore::Formatting)
+    (after != before
+        && shape::of(path.as_str(), after.as_bytes())
+            == shape::of(path.as_str(), before.as_bytes()))
+    .then_some(Chore::Formatting)
 }
 
 /// The lines where a whole conflict begins.
@@ -50,7 +52,7 @@ pub(crate) fn conflict_starts(text: &str) -> Vec<usize> {
 pub(crate) fn mark_formatting(project: &Project, work: &mut Work, before: &Tree) -> Result<()> {
     let now = |path: &RelPath| {
         let file = Some(project.root.join(path)).filter(|file| !file.is_symlink())?;
-        files::read(&file, shape::LIMIT as u64).ok()?.map(|bytes| shape::of(&bytes))
+        files::read(&file, shape::LIMIT as u64).ok()?.map(|bytes| shape::of(path.as_str(), &bytes))
     };
     let shapes: BTreeMap<RelPath, Tag> =
         work.keys().filter_map(|path| Some((path.clone(), now(path)?))).collect();
@@ -74,9 +76,9 @@ pub(crate) fn mark_formatting(project: &Project, work: &mut Work, before: &Tree)
         for (path, _) in wanted {
             let Some(end) = memchr::memchr(b'\n', rest) else { break };
             let size = text::decode(&rest[..end]).parse::<usize>().ok();
-            earlier.extend(
-                size.and_then(|size| Some((path, shape::of(rest.get(end + 1..end + 1 + size)?)))),
-            );
+            earlier.extend(size.and_then(|size| {
+                Some((path.clone(), shape::of(path.as_str(), rest.get(end + 1..end + 1 + size)?)))
+            }));
             rest = rest.get(end + 1 + size.map_or(0, |size| size + 1)..).unwrap_or_default();
         }
     }

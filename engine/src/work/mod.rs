@@ -102,6 +102,8 @@ pub(crate) struct Difference {
     pub(crate) work: Work,
     /// What changed while the conversation could not have written.
     pub(crate) by_user: Vec<RelPath>,
+    /// What it edited and committed on a branch that it has since left.
+    pub(crate) elsewhere: Vec<RelPath>,
     /// What other conversations have edited.
     pub(crate) by_others: BTreeSet<RelPath>,
 }
@@ -181,7 +183,7 @@ impl Baseline {
 
         let (mut work, mut by_user) = (Work::new(), Vec::new());
         for path in candidates {
-            if could_write {
+            if could_write && !named.points_to_another() {
                 let trace = Trace::from(
                     self.tree.head.clone(),
                     self.tree.content(path),
@@ -201,6 +203,12 @@ impl Baseline {
                 });
             !is_as_before
         });
-        Ok(Difference { work, by_user, by_others: named.by_others })
+        let has_left = !history.own.is_empty() && history.committed.is_empty();
+        let elsewhere = named
+            .by_me
+            .into_iter()
+            .filter(|path| has_left && !path.is_root() && !work.contains_key(path))
+            .collect();
+        Ok(Difference { work, by_user, elsewhere, by_others: named.by_others })
     }
 }

@@ -193,7 +193,10 @@ fn examine(path: &Path, earlier: Option<&File>) -> File {
         files::read(path, HASH_LIMIT).ok().flatten()
     };
     File {
-        shape: bytes.as_deref().filter(|bytes| bytes.len() <= shape::LIMIT).map(shape::of),
+        shape: bytes
+            .as_deref()
+            .filter(|bytes| bytes.len() <= shape::LIMIT)
+            .map(|bytes| shape::of(&path.file_name().unwrap_or_default().to_string_lossy(), bytes)),
         content: bytes.map_or(look, Tag::of),
         look: written.elapsed().is_ok_and(|age| age > CLOCK_GRAIN).then_some(look),
     }

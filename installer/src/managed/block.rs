@@ -41,8 +41,8 @@ impl Markers {
         let new = |text: &str| with_line_ends_of(if self.may_use_crlf { body } else { "" }, text);
         let block = format!("{}\n{lines}{}\n", self.start, self.end);
         let (before, middle, after) = match (
-            &lines_equal_to(body, self.start)[..],
-            &lines_equal_to(body, self.end)[..],
+            &self.lines(body, self.start)[..],
+            &self.lines(body, self.end)[..],
         ) {
             ([], []) if body.is_empty() => ("", block, ""),
             ([], []) if self.at_top => {
@@ -72,9 +72,26 @@ impl Markers {
         Ok(format!("{mark}{before}{middle}{after}"))
     }
 
+    /// Where a marker stands. In Markdown, one in fenced code is an example.
+    fn lines(self, body: &str, marker: &str) -> Vec<std::ops::Range<usize>> {
+        let is_fence = |line: &str| self.at_top && line.trim_start().starts_with("```");
+        let mut fences = lines_where(body, is_fence);
+        let text_start = front_matter_end(body);
+        fences.retain(|fence| fence.start >= text_start);
+        let mut found = lines_equal_to(body, marker);
+        found.retain(|line| {
+            !fences
+                .as_chunks()
+                .0
+                .iter()
+                .any(|[open, close]| (open.start..close.end).contains(&line.start))
+        });
+        found
+    }
+
     /// Where the two markers' lines are, if there is one block.
     fn find(self, body: &str) -> Option<[std::ops::Range<usize>; 2]> {
-        match (&lines_equal_to(body, self.start)[..], &lines_equal_to(body, self.end)[..]) {
+        match (&self.lines(body, self.start)[..], &self.lines(body, self.end)[..]) {
             ([start], [end]) if start.end <= end.start => Some([start.clone(), end.clone()]),
             _ => None,
         }
@@ -106,10 +123,14 @@ impl Markers {
 
 /// Where each line that says just `wanted` lies, with its line end.
 fn lines_equal_to(body: &str, wanted: &str) -> Vec<std::ops::Range<usize>> {
+    lines_where(body, |line| line.trim() == wanted)
+}
+
+fn lines_where(body: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<std::ops::Range<usize>> {
     let mut end = 0;
     let spans = body.split_inclusive('\n').filter_map(|line| {
         end += line.len();
-        (line.trim() == wanted).then_some(end - line.len()..end)
+        is_wanted(line).then_some(end - line.len()..end)
     });
     spans.collect()
 }
@@ -145,6 +166,7 @@ mod tests {
         let markers = Markers { start: "<", end: ">", ..Markers::ENTRY };
         for (before, after) in [
             ("", "<\nx\n>\n"),
+            ("```\n<\nexample\n>\n```\n", "<\nx\n>\n\n```\n<\nexample\n>\n```\n"),
             ("\u{feff}# Mine\r\nno end", "\u{feff}<\r\nx\r\n>\r\n\r\n# Mine\r\nno end"),
             ("---\na: 1\n---\ntext\n", "---\na: 1\n---\n<\nx\n>\n\ntext\n"),
             ("above\n < \nold\nlines\n>\nbelow", "above\n < \nx\n>\nbelow"),

@@ -2,7 +2,7 @@
 
 use paqad_engine::project::{self, Project};
 use paqad_engine::project_file::{self};
-use paqad_engine::{files, rules};
+use paqad_engine::{files, rules, settings};
 use strum::VariantArray;
 
 use super::{Content, File, Plan, Reach, project as managed};
@@ -25,6 +25,10 @@ pub fn plan(project: &Project, machine: &Machine) -> anyhow::Result<Plan> {
         Content::Seed(project.read_text(project::MARKER)?.unwrap_or_default()),
     ));
 
+    // Personal settings stay, and so must what keeps them out of git.
+    if project.root.join(settings::LOCAL_FILE).exists() {
+        all.retain(|file| !file.path.ends_with(".paqad/.gitignore"));
+    }
     let mut plan = Plan::for_project(project);
     let is_paqads = |file: &File| {
         files::read_text(&file.path).ok().flatten().is_some_and(|text| text.contains("paqad"))

@@ -36,6 +36,17 @@ pub(crate) fn runs_script(text: &str) -> bool {
     })
 }
 
+/// Whether a hook's command runs one of its scripts and nothing else. A project's own script may have the same name.
+pub(crate) fn is_hook(command: &str) -> bool {
+    let is_projects = ["./", ".claude/", ".codex/", ".gemini/", "hooks/"]
+        .iter()
+        .any(|start| command.split([' ', '"', '\'']).any(|word| word.starts_with(start)));
+    runs_script(command)
+        && !is_projects
+        && !command.contains("PROJECT_DIR")
+        && !command.contains(['&', ';', '|', '\n'])
+}
+
 /// Whether this is its `.codex/cache.json` or `.codex/memory.json`, unchanged.
 pub(crate) fn is_bookkeeping(text: &str) -> bool {
     let known = [
@@ -45,7 +56,7 @@ pub(crate) fn is_bookkeeping(text: &str) -> bool {
     serde_json::from_str::<Value>(text).is_ok_and(|value| known.contains(&value))
 }
 
-/// An entry file without the unmarked text that it put in a new one. Any other paragraph stays.
+/// An entry file without the unmarked text that it put in a new one. Any other line stays.
 pub(crate) fn entry_without(file: &str) -> String {
     let body = file.trim_start_matches('\u{feff}');
     let lines: Vec<_> = body.split_inclusive('\n').collect();
@@ -60,16 +71,22 @@ pub(crate) fn entry_without(file: &str) -> String {
     else {
         return file.to_owned();
     };
-    let paragraphs = lines[span.start + 1..span.end - 2]
-        .split_inclusive(|line| line.trim().is_empty())
-        .map(<[_]>::concat);
-    let is_its = |text: &String| {
-        text.trim().is_empty()
-            || text.contains(project::MARKER)
-            || text.starts_with("**Fallback:**")
-            || text.starts_with("Use this file as the repository entrypoint")
-    };
-    let between: String = paragraphs.filter(|text| !is_its(text)).collect();
+    // Each of its sentences goes once, with the lines that it was wrapped onto.
+    let mut openings =
+        vec![project::MARKER, "**Fallback:**", "Use this file as the repository entrypoint"];
+    let (mut between, mut is_wrapped) = (String::new(), false);
+    for line in &lines[span.start + 1..span.end - 2] {
+        let is_blank = line.trim().is_empty();
+        let opening = openings
+            .iter()
+            .position(|opening| line.contains(opening))
+            .map(|at| openings.remove(at));
+        let is_its = opening.is_some() || is_wrapped && !is_blank;
+        is_wrapped = is_its && !line.trim_end().ends_with('.');
+        let is_spare =
+            is_blank && between.lines().next_back().is_none_or(|last| last.trim().is_empty());
+        between.push_str(if is_its || is_spare { "" } else { line });
+    }
     let after: String =
         lines[span.end..].iter().copied().skip_while(|line| line.trim().is_empty()).collect();
     format!("{}{}{between}{after}", &file[..file.len() - body.len()], lines[..span.start].concat())

@@ -30,6 +30,8 @@ const UNFIT_WITHOUT: &[(&str, &[&str])] = &[
     ("karma start", &["--single-run"]),
     ("php-cs-fixer", &["--dry-run", "check"]),
     ("pint", &["--test"]),
+    ("gts fix", &[]),
+    ("fmt", &["--check"]),
 ];
 /// Words of a command that runs the script of each package.
 const FANS_OUT: &[&str] =
