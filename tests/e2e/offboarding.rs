@@ -197,3 +197,11 @@ fn a_clone_with_no_record_gets_the_teams_files_back_too() {
     lacks(&world.paqad(&["offboard", "--purge"]).ok(), "approve");
     assert_eq!(world.git(&["status", "--porcelain", "--ignored"]), "");
 }
+
+#[test]
+fn the_projects_own_folder_stays_though_it_is_empty() {
+    let inner = World::new().at("backend");
+    inner.paqad(&["onboard"]).ok();
+    inner.paqad(&["offboard"]).ok();
+    assert!(inner.snapshot(".").is_empty());
+}

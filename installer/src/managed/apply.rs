@@ -29,10 +29,9 @@ impl Plan {
             done.iter().rev().for_each(|step| _ = step.undo());
         }
         for (target, originals) in in_project().zip(self.originals.iter().cycle()) {
-            let below_root = target
-                .ancestors()
-                .skip(1)
-                .take_while(|folder| folder.starts_with(originals.root()));
+            let below_root = target.ancestors().skip(1).take_while(|folder| {
+                folder.parent().is_some_and(|above| above.starts_with(originals.root()))
+            });
             // Only an empty folder goes.
             _ = below_root
                 .into_iter()
