@@ -140,6 +140,11 @@ pub(crate) fn ask(folder: &Path, arguments: &[&str], input: &str) -> Result<Vec<
     })
 }
 
+/// Whether git tracks `path`, from `folder`.
+pub fn is_tracked(folder: &Path, path: &str) -> Result<bool> {
+    Ok(!run(folder, &["ls-files", "--", path])?.is_empty())
+}
+
 /// Those of `paths`, from `folder`, that git ignores.
 pub fn ignored(folder: &Path, paths: &[&RelPath]) -> Vec<RelPath> {
     // It fails when there are none.

@@ -51,6 +51,11 @@ pub(crate) fn is_policy_file(path: &RelPath, scripts: &[RelPath]) -> bool {
         || scripts.contains(path)
 }
 
+/// The same without decisions, which have their own safeguard, since answering one is allowed.
+pub(crate) fn is_policy(path: &RelPath, scripts: &[RelPath]) -> bool {
+    is_policy_file(path, scripts) && !path.as_str().contains(".paqad/decisions/")
+}
+
 impl Guarded {
     fn content(&self, text: &str) -> String {
         match &self.extent {

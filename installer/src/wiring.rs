@@ -159,8 +159,7 @@ impl Wiring {
         machine: &Machine,
     ) -> anyhow::Result<(Self, Reach)> {
         let (folder, name) = host.traits().hooks;
-        let is_tracked =
-            !git::run(&project.root, &["ls-files", "--", &format!("{folder}/{name}")])?.is_empty();
+        let is_tracked = git::is_tracked(&project.root, &format!("{folder}/{name}"))?;
         let path = machine.program().to_string_lossy().into_owned();
         // Bash and PowerShell both read this, and on Windows either may be the one.
         let from_home = "~/.paqad-ai/bin/paqad";

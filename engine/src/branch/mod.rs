@@ -15,11 +15,12 @@ use crate::messages::Voice;
 use crate::paths::RelPath;
 use crate::policy::Policy;
 use crate::project::Project;
+use crate::protection::is_policy;
 use crate::report::{self, Report};
 use crate::settings::{Key, Settings};
 use crate::verify::{self, Grade, Item, Receipt, Subject};
 use crate::work::{self, Trace, Tree, Work, chores};
-use crate::{Problem, Result, project_file, protection, text};
+use crate::{Problem, Result, project_file, text};
 
 /// The commits that a verification is about.
 struct Span {
@@ -53,10 +54,6 @@ impl Span {
         })?;
         Ok(Self { base, fork, head })
     }
-}
-
-fn is_policy(path: &RelPath, scripts: &[RelPath]) -> bool {
-    protection::is_policy_file(path, scripts) && !path.as_str().contains(".paqad/decisions/")
 }
 
 /// The policy to judge by, and where to do it if not in the work tree.
@@ -120,7 +117,7 @@ pub fn verify(project: &Project, reference: &str, setup: Setup<'_>) -> Result<Re
         (scratch.as_ref().map_or(project, |scratch| &scratch.project), tree.without_changes());
 
     let classifier = policy.classifier(setup.host_folders);
-    let trace = |path| Trace::from(Some(span.fork.clone()), None, tree.content_now(project, path));
+    let trace = |path| Trace::new(Some(span.fork.clone()), None, tree.content_now(project, path));
     let mut work: Work = files
         .iter()
         .filter(|path| classifier.kind(path).needs_checks())

@@ -22,19 +22,12 @@ pub(super) fn changed(
         return Vec::new();
     }
     let root = &hook.project.root;
-    // Decisions have their own safeguard, since answering one is allowed.
-    let is_protected = |path: &&RelPath| {
-        protection::is_policy_file(path, &policy.scripts)
-            && !path.as_str().contains(".paqad/decisions/")
-    };
+    let is_protected = |path: &&RelPath| protection::is_policy(path, &policy.scripts);
     let mut changed: Vec<PathBuf> =
         difference.work.keys().filter(is_protected).map(|path| root.join(path)).collect();
 
     let is_anothers = |path: &RelPath| {
-        let brought_by_git = || {
-            git::run(root, &["ls-files", "--", path.as_str()])
-                .is_ok_and(|tracked| !tracked.is_empty())
-        };
+        let brought_by_git = || git::is_tracked(root, path.as_str()).unwrap_or(false);
         difference.by_others.contains(path)
             || !difference.work.contains_key(path) && brought_by_git()
     };

@@ -36,7 +36,7 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
-    pub(crate) fn from(base: Option<Commit>, dirty_before: Option<Tag>, content: Tag) -> Self {
+    pub(crate) fn new(base: Option<Commit>, dirty_before: Option<Tag>, content: Tag) -> Self {
         Self { base, dirty_before, content, is_chore: false }
     }
 }
@@ -47,7 +47,7 @@ pub(crate) type Work = BTreeMap<RelPath, Trace>;
 pub(crate) fn uncommitted(project: &Project, tree: &Tree) -> Work {
     let trace = |path| Trace {
         is_chore: tree.unmerged.contains(path),
-        ..Trace::from(tree.head.clone(), None, tree.content_now(project, path))
+        ..Trace::new(tree.head.clone(), None, tree.content_now(project, path))
     };
     tree.dirty().map(|path| (path.clone(), trace(path))).collect()
 }
@@ -184,7 +184,7 @@ impl Baseline {
         let (mut work, mut by_user) = (Work::new(), Vec::new());
         for path in candidates {
             if could_write && !named.points_to_another() {
-                let trace = Trace::from(
+                let trace = Trace::new(
                     self.tree.head.clone(),
                     self.tree.content(path),
                     now.content_now(project, path),

@@ -12,8 +12,12 @@ use crate::{Host, Machine, Provider, stack, unwiring};
 pub fn plan(project: &Project, machine: &Machine) -> anyhow::Result<Plan> {
     let file =
         |path: &str, content| File { path: project.root.join(path), reach: Reach::Shared, content };
-    let mut all =
-        managed::for_providers(project, machine, Provider::VARIANTS, &stack::detect(project)?)?;
+    let mut all = managed::for_providers(
+        project,
+        machine,
+        Provider::VARIANTS,
+        &stack::detect(project, false)?.0,
+    )?;
     all.extend(managed::seeds(project, &stack::known()?));
     all.push(file(
         project_file::PATH,

@@ -58,13 +58,10 @@ pub(super) fn wanted(
     chosen.sort();
     chosen.dedup();
 
-    let stacks = stack::detect(project)?;
+    let (stacks, checks) = stack::detect(project, first_time)?;
     let mut files = for_providers(project, machine, &chosen, &stacks)?;
     files.append(&mut migration::cleaned(project)?);
-    let mut brought = Migration {
-        checks: if first_time { stack::checks(project)? } else { Vec::new() },
-        ..Migration::default()
-    };
+    let mut brought = Migration { checks, ..Migration::default() };
     if migrates {
         brought = migration::plan(project, machine, brought.checks)?;
         files.iter_mut().try_for_each(keep_ignoring)?;

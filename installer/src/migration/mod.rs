@@ -103,7 +103,7 @@ pub(crate) fn cleaned(project: &Project) -> anyhow::Result<Vec<File>> {
     {
         let rest = unwiring::without_npms(Host::ClaudeCode, &text)
             .map_err(|error| error.context(format!("{name} cannot be edited")))?;
-        let is_tracked = !git::run(&project.root, &["ls-files", "--", &name])?.is_empty();
+        let is_tracked = git::is_tracked(&project.root, &name)?;
         files.push(File {
             path,
             reach: if is_tracked { Reach::Shared } else { Reach::Local },

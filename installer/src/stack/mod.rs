@@ -21,8 +21,11 @@ use crate::templates::fill;
 /// The files above a package, besides manifests, that decide what it is built with.
 const LOCKFILES: [&str; 2] = ["*{.lock,.lockb,-lock.json,-lock.yaml}", "{go.work,tsconfig*.json}"];
 
-/// The languages and frameworks that are in use, each once.
-pub(crate) fn detect(project: &Project) -> anyhow::Result<Vec<Stack>> {
+/// The languages and frameworks that are in use, each once, and the checks if they are wanted.
+pub(crate) fn detect(
+    project: &Project,
+    wants_checks: bool,
+) -> anyhow::Result<(Vec<Stack>, Vec<Check>)> {
     let stacks = Stack::all()?;
     let packages = packages::find(project, &stacks);
     let in_use = |stack: &Stack| {
@@ -34,7 +37,10 @@ pub(crate) fn detect(project: &Project) -> anyhow::Result<Vec<Stack>> {
             .filter(|framework| own.iter().any(|package| package.folder.shows(&framework.when)));
         own.first().map(|_| stack).into_iter().chain(frameworks).cloned().collect::<Vec<_>>()
     };
-    Ok(stacks.iter().flat_map(in_use).collect())
+    Ok((
+        stacks.iter().flat_map(in_use).collect(),
+        if wants_checks { checks(&packages) } else { Vec::new() },
+    ))
 }
 
 /// Every language and framework that can be detected.
@@ -46,11 +52,9 @@ pub(crate) fn known() -> anyhow::Result<Vec<Stack>> {
 }
 
 /// The checks of each package. None rewrites files or waits for input.
-pub(crate) fn checks(project: &Project) -> anyhow::Result<Vec<Check>> {
-    let stacks = Stack::all()?;
-    let packages = packages::find(project, &stacks);
+fn checks(packages: &[Package<'_>]) -> Vec<Check> {
     let mut checks = Vec::new();
-    for package in &packages {
+    for package in packages {
         let (path, stack) = (&package.folder.path, &package.stack.name);
         let is_mixed =
             packages.iter().any(|other| other.folder.path == *path && other.stack.name != *stack);
@@ -60,7 +64,7 @@ pub(crate) fn checks(project: &Project) -> anyhow::Result<Vec<Check>> {
                 .filter(|other| other.stack.name == *stack && other.lies_in(package));
             below.flat_map(commands).any(|other| other.name == name)
         };
-        let paths = if path.is_root() { Vec::new() } else { inputs(package, &packages) };
+        let paths = if path.is_root() { Vec::new() } else { inputs(package, packages) };
         for found in commands(package)
             .into_iter()
             .filter(|found| !(found.fans_out && is_done_below(&found.name)))
@@ -71,7 +75,7 @@ pub(crate) fn checks(project: &Project) -> anyhow::Result<Vec<Check>> {
             checks.push(Check { name, run: found.run, dir, paths: paths.clone(), timeout: None });
         }
     }
-    Ok(checks)
+    checks
 }
 
 /// A command for the project's root, with the right package manager if it runs a script. `None` if
