@@ -34,7 +34,7 @@ fn main() {
     let shell = |line: &str| {
         let mut command = world.command("sh");
         command.args(["-c", line]);
-        once(command, Path::new("/dev/null")).0
+        once(command, Path::new("/dev/null"))
     };
     publish(CURRENT);
     let archive = world.snapshot(&publisher.folder).values().map(Vec::len).max().unwrap();
@@ -56,7 +56,7 @@ fn main() {
         let mut hook =
             world.with("PAQAD_VERSION_CHECK_INTERVAL_HOURS", hours).command(publisher.program());
         hook.args(["hook", "session-start", "codex-cli"]);
-        let (time, _) = once(hook, &input);
+        let time = once(hook, &input);
         publisher.wait_for_updaters();
         std::thread::sleep(std::time::Duration::from_millis(20));
         time

@@ -1,10 +1,12 @@
-//! An agent that calls the hooks in the order and form that Codex does.
+//! An agent that calls the hooks in the order and form that its host does.
 
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use super::{Outcome, PAQAD, World};
+
+pub const HOSTS: [&str; 3] = ["codex-cli", "claude-code", "gemini-cli"];
 
 pub const PLAN: (&str, &str) =
     (".paqad/changes/demo/plan.md", "# Demo\n\n1. Edit `src/app.txt`.\n");
@@ -23,12 +25,16 @@ pub fn patch(files: &[(&str, &str)]) -> String {
     format!("*** Begin Patch\n{}\n*** End Patch\n", hunks.join("\n"))
 }
 
+fn call(tool: &str, command: &str) -> Value {
+    json!({ "tool_name": tool, "tool_input": { "command": command } })
+}
+
 #[derive(Clone)]
 pub struct Agent {
     pub world: World,
     identity: Value,
     program: PathBuf,
-    host: &'static str,
+    pub host: &'static str,
 }
 
 /// A hook's reply.
@@ -111,6 +117,39 @@ impl Agent {
         Self { host, ..self }
     }
 
+    /// The host's call that writes a file whole.
+    pub fn writing(&self, path: &str, content: &str) -> Value {
+        let tool = match self.host {
+            "claude-code" => "Write",
+            "gemini-cli" => "write_file",
+            _ => return call("apply_patch", &patch(&[(path, content)])),
+        };
+        let input = json!({ "file_path": self.world.root.join(path), "content": content });
+        json!({ "tool_name": tool, "tool_input": input })
+    }
+
+    /// The host's call that replaces whole lines of a file.
+    pub fn replacing(&self, path: &str, old: &str, new: &str) -> Value {
+        let tool = match self.host {
+            "claude-code" => "Edit",
+            "gemini-cli" => "replace",
+            _ => {
+                let [old, new] = [(old, "\n-"), (new, "\n+")]
+                    .map(|(text, sign)| sign.to_owned() + &text.trim_end().replace('\n', sign));
+                let hunk = format!("*** Update File: {path}\n@@{old}{new}");
+                return call("apply_patch", &format!("*** Begin Patch\n{hunk}\n*** End Patch\n"));
+            }
+        };
+        let file = self.world.root.join(path);
+        let input = json!({ "file_path": file, "old_string": old, "new_string": new });
+        json!({ "tool_name": tool, "tool_input": input })
+    }
+
+    /// The host's call that runs a command line.
+    pub fn running(&self, command: &str) -> Value {
+        call(if self.host == "gemini-cli" { "run_shell_command" } else { "Bash" }, command)
+    }
+
     pub fn subagent(&self, name: &str) -> Self {
         let mut agent = self.clone();
         agent.identity["agent_id"] = format!("id of {name}").into();
@@ -143,15 +182,16 @@ impl Agent {
     }
 
     pub fn tool(&self, name: &str, command: &str) -> Answer {
-        self.hook(
-            "pre-tool-use",
-            json!({ "tool_name": name, "tool_input": { "command": command } }),
-        )
+        self.hook("pre-tool-use", call(name, command))
     }
 
     /// Asks, and writes the files unless it is refused.
     pub fn edit(&self, files: &[(&str, &str)]) -> Answer {
-        let answer = self.tool("apply_patch", &patch(files));
+        let call = match files {
+            [(path, content)] => self.writing(path, content),
+            files => call("apply_patch", &patch(files)),
+        };
+        let answer = self.hook("pre-tool-use", call);
         for (path, text) in files.iter().filter(|_| answer.reason().is_none()) {
             self.world.write(path, text);
         }
@@ -160,7 +200,7 @@ impl Agent {
 
     /// Asks, and runs the command unless it is refused.
     pub fn shell(&self, command: &str) -> Answer {
-        let answer = self.tool("Bash", command);
+        let answer = self.hook("pre-tool-use", self.running(command));
         if answer.reason().is_none() {
             Outcome::of(self.world.command("sh").args(["-c", command]), b"").ok();
         }

@@ -4,7 +4,7 @@ mod agent;
 pub mod model;
 mod world;
 
-pub use agent::{Agent, Answer, PLAN, REVIEW, SPEC, patch};
+pub use agent::{Agent, Answer, HOSTS, PLAN, REVIEW, SPEC, patch};
 pub use world::{Outcome, PAQAD, World};
 
 /// Asserts that a text holds each of the parts, and shows the text if not.

@@ -1,0 +1,116 @@
+//! Times a process in turn with a yardstick, so that their ratio holds on a busy machine.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use wait4::Wait4;
+
+use crate::support::{Agent, Outcome, World};
+use crate::timing::{binary, median, once};
+
+/// A case is timed for this many milliseconds, within these numbers of runs.
+const BUDGET: f64 = 700.0;
+const RUNS: std::ops::RangeInclusive<usize> = 11..=500;
+
+/// The first argument with which the benchmark only runs a program, and prints its peak memory.
+pub const WEIGH: &str = "--weigh";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Yardstick {
+    EmptyProcess,
+    GitStatus,
+}
+
+impl Yardstick {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::EmptyProcess => "`/bin/true`",
+            Self::GitStatus => "`git status`",
+        }
+    }
+
+    fn command(self, world: &World) -> Command {
+        if self == Self::EmptyProcess {
+            return world.command("/bin/true");
+        }
+        // By its full path it starts the way that the timed program does, with no fork.
+        let folders = std::env::split_paths(&world.variables["PATH"]);
+        let mut git = world
+            .command(folders.map(|folder| folder.join("git")).find(|git| git.exists()).unwrap());
+        git.args(["--no-optional-locks", "status", "--porcelain"]);
+        git
+    }
+}
+
+/// One run of the program.
+pub struct Run {
+    world: World,
+    arguments: Vec<String>,
+    input: String,
+}
+
+impl Run {
+    pub fn command(world: &World, arguments: &[&str]) -> Self {
+        let arguments = arguments.iter().copied().map(str::to_owned).collect();
+        Self { world: world.clone(), arguments, input: String::new() }
+    }
+
+    pub fn hook(agent: &Agent, event: &str, fields: Value) -> Self {
+        Self {
+            input: agent.payload(fields),
+            ..Self::command(&agent.world, &["hook", event, agent.host])
+        }
+    }
+
+    fn time(&self, input: &PathBuf) -> f64 {
+        self.world.write(input, &self.input);
+        let mut command = self.world.command(binary());
+        command.args(&self.arguments);
+        once(command, input)
+    }
+
+    /// A child starts with its parent's peak, so a fresh process is the parent.
+    fn megabytes(&self) -> f64 {
+        let mut scale = self.world.command(std::env::current_exe().unwrap());
+        scale.arg(WEIGH).arg(binary()).args(&self.arguments);
+        Outcome::of(&mut scale, self.input.as_bytes()).ok().trim().parse::<f64>().unwrap()
+            / 1_048_576.0
+    }
+
+    fn output(&self) -> String {
+        Outcome::of(self.world.command(binary()).args(&self.arguments), self.input.as_bytes()).ok()
+    }
+}
+
+pub fn weigh(command: &[String]) {
+    let child = Command::new(&command[0]).args(&command[1..]).stdout(Stdio::null()).spawn();
+    println!("{}", child.unwrap().wait4().unwrap().rusage.maxrss);
+}
+
+/// Medians in milliseconds.
+pub struct Reading {
+    pub time: f64,
+    pub yardstick: f64,
+    pub megabytes: f64,
+    /// What one run printed.
+    pub output: String,
+}
+
+/// `prepare` sets each run up, and is not timed. It is given a number that it has not had before.
+pub fn measure(name: &str, yardstick: Yardstick, prepare: impl Fn(usize) -> Run) -> Reading {
+    prepare(0).output();
+    let (output, megabytes) = (prepare(1).output(), prepare(2).megabytes());
+    let (mut own, mut other) = (Vec::new(), Vec::new());
+    while own.len() < *RUNS.start() || own.len() < *RUNS.end() && own.iter().sum::<f64>() < BUDGET {
+        let run = prepare(own.len() + 3);
+        let name = format!("{name} {}", run.arguments.last().unwrap());
+        let input =
+            run.world.base.join("inputs").join(name.replace(|c: char| !c.is_alphanumeric(), "-"));
+        own.push(run.time(&input));
+        // After a long process the caches are cold, which would flatter the ratio.
+        once(Yardstick::EmptyProcess.command(&run.world), &input);
+        other.push(once(yardstick.command(&run.world), &input));
+    }
+    Reading { time: median(own), yardstick: median(other), megabytes, output }
+}
