@@ -27,6 +27,10 @@ pub fn run() -> ExitCode {
         call.run();
         return ExitCode::SUCCESS;
     }
+    #[cfg(unix)]
+    if let Some(code) = process::warden::serve(&arguments) {
+        return code;
+    }
     match commands::run(args::Arguments::parse_from(arguments)) {
         Ok(commands::Exit::Success) => ExitCode::SUCCESS,
         Ok(commands::Exit::Failure) => ExitCode::FAILURE,

@@ -2,6 +2,7 @@
 
 use paqad_engine::report;
 use paqad_engine::state::ledger::{self, Row};
+use serde_json::value::RawValue;
 
 use crate::args::Format;
 use crate::context::Context;
@@ -38,21 +39,21 @@ pub fn status(context: &Context, format: Format) -> anyhow::Result<()> {
 
 pub fn log(context: &Context, format: Format) -> anyhow::Result<()> {
     let store = context.project()?.store();
+    let mut damaged = 0;
+    let mut note_damage = |is_intact: bool| damaged += usize::from(!is_intact);
     if format.json {
-        return output::json(&intact(ledger::read::<serde_json::Value>(&store)?));
+        let rows = ledger::read::<Box<RawValue>>(&store)?.inspect(|row| note_damage(row.is_some()));
+        output::json_list(rows.flatten());
+    } else {
+        let rows = ledger::read::<Row>(&store)?.inspect(|row| note_damage(row.is_some()));
+        let mut rows = rows.flatten().peekable();
+        if rows.peek().is_none() {
+            note("The ledger is empty.");
+        }
+        output::say_all(rows);
     }
-    match &intact(ledger::read::<Row>(&store)?)[..] {
-        [] => note("The ledger is empty."),
-        rows => say(paqad_engine::text::join(rows, "\n")),
+    if damaged > 0 {
+        note(format_args!("warning: {damaged} corrupt rows of the ledger were skipped"));
     }
     Ok(())
-}
-
-fn intact<T>(rows: Vec<Option<T>>) -> Vec<T> {
-    let all = rows.len();
-    let rows: Vec<_> = rows.into_iter().flatten().collect();
-    if rows.len() < all {
-        note(format_args!("warning: {} corrupt rows were skipped", all - rows.len()));
-    }
-    rows
 }

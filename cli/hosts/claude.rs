@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use paqad_engine::event::{Call, EventKind, Operation};
+use paqad_engine::edit::Operation;
+use paqad_engine::event::{Call, EventKind};
+use paqad_engine::shell::Dialect;
 use paqad_installer::{HookEvent, Host};
 
 use super::payload::Payload;
@@ -23,9 +25,8 @@ fn call(payload: &Payload) -> anyhow::Result<Option<Call>> {
             input["new_source"].as_str().unwrap_or_default(),
         )?]),
         "Monitor" if input["command"].is_null() => return Ok(None),
-        tool @ ("Bash" | "Monitor" | "PowerShell") => {
-            payload.shell(payload.folder.clone(), tool != "PowerShell")?
-        }
+        "Bash" | "Monitor" => payload.shell(payload.folder.clone(), Dialect::Bash)?,
+        "PowerShell" => payload.shell(payload.folder.clone(), Dialect::PowerShell)?,
         tool if tool.starts_with("mcp__") => Call::Opaque,
         _ => return Ok(None),
     }))

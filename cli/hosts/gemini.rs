@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use paqad_engine::event::{Call, EventKind, Reply, Verdict};
+use paqad_engine::shell::Dialect;
 use paqad_installer::{HookEvent, Host};
 use serde_json::{Value, json};
 
@@ -17,10 +18,9 @@ fn call(payload: &Payload) -> anyhow::Result<Option<Call>> {
         "replace" => Some(
             payload.replacements(std::slice::from_ref(&payload.tool_input), "allow_multiple")?,
         ),
-        // On Windows the shell is PowerShell.
         "run_shell_command" => Some(payload.shell(
             payload.folder.join(payload.argument("dir_path").unwrap_or_default()),
-            cfg!(unix),
+            Dialect::NATIVE,
         )?),
         tool => tool.starts_with("mcp_").then_some(Call::Opaque),
     })

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use paqad_engine::event::{
-    Call, Caller, Event, EventKind, FileEdit, History, Operation, Replacement, Subagent,
-};
+use paqad_engine::edit::{FileEdit, Operation, Place, Replacement};
+use paqad_engine::event::{Call, Caller, Event, EventKind, History, Subagent};
 use paqad_engine::paths;
+use paqad_engine::shell::Dialect;
 use paqad_installer::Host;
 use serde::Deserialize;
 use serde_json::Value;
@@ -62,8 +62,8 @@ impl Payload {
             .with_context(|| format!("the payload has no `tool_input.{name}`"))
     }
 
-    pub fn shell(&self, folder: PathBuf, is_posix: bool) -> anyhow::Result<Call> {
-        Ok(Call::Shell { command: self.argument("command")?.to_owned(), folder, is_posix })
+    pub fn shell(&self, folder: PathBuf, dialect: Dialect) -> anyhow::Result<Call> {
+        Ok(Call::Shell { command: self.argument("command")?.to_owned(), folder, dialect })
     }
 
     /// An edit of the file that this argument names.
@@ -93,7 +93,7 @@ impl Payload {
             edit.replacements.push(Replacement {
                 old: old.to_owned(),
                 new: new.to_owned(),
-                everywhere: change[everywhere] == true,
+                place: if change[everywhere] == true { Place::Everywhere } else { Place::First },
             });
         }
         Ok(Call::Edit(vec![edit]))

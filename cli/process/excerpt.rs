@@ -1,9 +1,16 @@
 //! Keeps the part of an output that explains a failure: the first errors, and the end.
 
 use std::collections::VecDeque;
+use std::io::{BufRead, BufReader, Read};
+use std::sync::{Mutex, PoisonError};
 
 use paqad_engine::text;
 
+/// Past either of these, only the end of the output is looked at, so that reading never holds a check up.
+const SCANNED_BYTES: u64 = 32 << 20;
+const SCANNED_LINES: usize = 250_000;
+/// A longer line is taken in pieces. It is also how much of the end is looked at.
+const PIECE: u64 = 64 << 10;
 const ERRORS_LIMIT: usize = 2000;
 const TAIL_LIMIT: usize = 1600;
 const LINE_LIMIT: usize = 400;
@@ -40,7 +47,7 @@ impl Excerpt {
         Self { phrases, announcement, ..Self::default() }
     }
 
-    pub fn push(&mut self, raw: &[u8]) {
+    fn push(&mut self, raw: &[u8]) {
         let whole = String::from_utf8_lossy(raw);
         let whole = whole.trim_end();
         if !self.announced && Some(whole) == self.announcement {
@@ -87,6 +94,33 @@ impl Excerpt {
         }
         kept.join("\n").trim().to_owned()
     }
+}
+
+/// Takes in an output to its end. The excerpt is shared, since that end may never come.
+pub fn read(output: impl Read, excerpt: &Mutex<Excerpt>) {
+    let excerpt = || excerpt.lock().unwrap_or_else(PoisonError::into_inner);
+    let (mut reader, mut piece) = (BufReader::new(output).take(SCANNED_BYTES), Vec::new());
+    for _ in 0..SCANNED_LINES {
+        piece.clear();
+        if !reader.by_ref().take(PIECE).read_until(b'\n', &mut piece).is_ok_and(|read| read > 0) {
+            break;
+        }
+        excerpt().push(&piece);
+    }
+    let (mut rest, mut pieces) = (reader.into_inner(), VecDeque::from([Vec::new()]));
+    loop {
+        let mut piece = Vec::new();
+        if !rest.by_ref().take(PIECE).read_to_end(&mut piece).is_ok_and(|read| read > 0) {
+            break;
+        }
+        pieces.push_back(piece);
+        if pieces.len() > 2 {
+            pieces.pop_front();
+            excerpt().count += 1;
+        }
+    }
+    let end = Vec::from(pieces).concat();
+    end.split_inclusive(|&byte| byte == b'\n').for_each(|line| excerpt().push(line));
 }
 
 /// A warning or a test that passed, whatever words it holds.

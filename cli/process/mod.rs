@@ -1,8 +1,10 @@
 //! Runs a check: within its time, within bounded memory, and leaving no process behind.
 
 mod excerpt;
+#[cfg(unix)]
+pub mod warden;
 
-use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
@@ -13,10 +15,11 @@ use paqad_engine::verify::{Ending, Job, Ran, Runner};
 
 /// The most of a rule program's answer that is read.
 const ANSWER_LIMIT: u64 = 8 << 20;
-/// A longer line of output is taken in pieces.
-const LINE_LIMIT: u64 = 64 << 10;
 /// How long a process that left its group may keep the output open.
 const DRAIN_TIME: Duration = Duration::from_secs(2);
+
+/// `CI` makes test runners run once rather than watch.
+pub const VARIABLES: [(&str, &str); 2] = [("CI", "true"), ("NO_COLOR", "1")];
 
 /// Runs jobs with the user's own rights.
 pub struct Direct;
@@ -95,9 +98,12 @@ fn execute(
     job: &Job<'_>,
     excerpt: Arc<Mutex<Excerpt>>,
 ) -> io::Result<(Option<ExitStatus>, Vec<u8>)> {
+    #[cfg(unix)]
+    {
+        command = warden::around(&command, job.timeout)?;
+    }
     let (output, output_writer) = io::pipe()?;
-    // `CI` makes test runners run once rather than watch.
-    command.env("CI", "true").env("NO_COLOR", "1").stderr(output_writer.try_clone()?);
+    command.envs(VARIABLES).stderr(output_writer.try_clone()?);
     let answer = if let Some(input) = job.input {
         let mut file = tempfile::tempfile()?;
         file.write_all(input)?;
@@ -114,20 +120,11 @@ fn execute(
         command.stdin(Stdio::null()).stdout(output_writer);
         None
     };
-    let group = paqad_installer::Group::spawn(command)?;
-    let drained = in_background(move || {
-        let (mut reader, mut line) = (BufReader::new(output), Vec::new());
-        while reader
-            .by_ref()
-            .take(LINE_LIMIT)
-            .read_until(b'\n', &mut line)
-            .is_ok_and(|read| read > 0)
-        {
-            excerpt.lock().unwrap_or_else(PoisonError::into_inner).push(&line);
-            line.clear();
-        }
-    });
-    let status = group.finish(job.timeout)?;
+    let drained = in_background(move || excerpt::read(output, &excerpt));
+    #[cfg(unix)]
+    let status = warden::run(command, job.timeout)?;
+    #[cfg(windows)]
+    let status = paqad_installer::Group::spawn(command)?.finish(job.timeout)?;
     _ = drained.recv_timeout(DRAIN_TIME);
     Ok((status, answer.and_then(|answer| answer.recv_timeout(DRAIN_TIME).ok()).unwrap_or_default()))
 }

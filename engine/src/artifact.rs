@@ -207,7 +207,6 @@ fn is_filled(text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -313,7 +312,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::fuzz::config(1000))]
 
         #[test]
         fn line_ends_and_case_never_matter(text in "(# |- |1\\. |AC-1|Verdict: |inconclusive|<!--|-->|```|\\*\\*|é|x|\n| ){0,30}") {

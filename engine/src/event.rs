@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Tag;
+use crate::edit::FileEdit;
+use crate::shell::Dialect;
 
 /// One hook call.
 #[derive(Debug)]
@@ -88,104 +90,11 @@ pub enum Call {
         command: String,
         /// Where it runs.
         folder: PathBuf,
-        /// Whether its shell reads it as Bash would. If not, it is PowerShell.
-        is_posix: bool,
+        /// Which shell reads it.
+        dialect: Dialect,
     },
     /// What it does cannot be seen.
     Opaque,
-}
-
-/// What a call would do to one file. A move is two of these.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct FileEdit {
-    /// Absolute, with `..` removed.
-    pub path: PathBuf,
-    /// What happens to the file.
-    pub operation: Operation,
-    /// The lines that are written.
-    pub added: String,
-    /// The lines that are taken out.
-    pub removed: String,
-    /// For an update, the same changes in their places.
-    pub replacements: Vec<Replacement>,
-}
-
-/// One change within a file.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Replacement {
-    /// What is there. If it is empty, the new text goes at the end.
-    pub old: String,
-    /// What takes its place.
-    pub new: String,
-    /// Whether that happens wherever the old text stands.
-    pub everywhere: bool,
-}
-
-impl FileEdit {
-    /// An edit with no text.
-    pub fn new(path: PathBuf, operation: Operation) -> Self {
-        Self {
-            path,
-            operation,
-            added: String::new(),
-            removed: String::new(),
-            replacements: Vec::new(),
-        }
-    }
-
-    /// The file's text after the edit, if that can be told.
-    pub(crate) fn applied_to(&self, before: &str) -> Option<String> {
-        match self.operation {
-            Operation::Write => Some(self.added.clone()),
-            Operation::Delete => Some(String::new()),
-            Operation::Unseen => None,
-            Operation::Update if self.replacements.is_empty() => {
-                Some(format!("{before}{}", self.added))
-            }
-            Operation::Update => self
-                .replacements
-                .iter()
-                .try_fold(before.replace("\r\n", "\n"), |text, change| change.applied_to(&text)),
-        }
-    }
-}
-
-impl Replacement {
-    fn applied_to(&self, text: &str) -> Option<String> {
-        if self.old.is_empty() {
-            return Some(format!(
-                "{text}{}{}",
-                if text.ends_with('\n') { "" } else { "\n" },
-                self.new
-            ));
-        }
-        if !self.old.ends_with('\n') || self.everywhere {
-            return text.contains(&self.old).then(|| {
-                text.replacen(&self.old, &self.new, if self.everywhere { usize::MAX } else { 1 })
-            });
-        }
-        // Hosts find whole lines whatever their indentation.
-        let (mut lines, old): (Vec<_>, Vec<_>) =
-            (text.lines().collect(), self.old.lines().map(str::trim).collect());
-        let at = lines
-            .windows(old.len())
-            .position(|window| window.iter().map(|line| line.trim()).eq(old.iter().copied()))?;
-        lines.splice(at..at + old.len(), self.new.lines());
-        Some(lines.join("\n") + "\n")
-    }
-}
-
-/// What happens to a file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Operation {
-    /// The added lines become its whole content.
-    Write,
-    /// Some of its lines change.
-    Update,
-    /// It goes away.
-    Delete,
-    /// It is written, but what it will hold cannot be told.
-    Unseen,
 }
 
 /// The engine's answer.
@@ -221,6 +130,10 @@ impl Reply {
 }
 
 impl Verdict {
+    pub(crate) fn refuses(&self) -> bool {
+        matches!(self.reply, Reply::Refuse(_))
+    }
+
     /// Both verdicts in one. It refuses if either does.
     pub(crate) fn and(self, other: Self) -> Self {
         let joined = |a: String, b: String| format!("{a}\n\n{b}");

@@ -137,11 +137,14 @@ fn beside<T>(
     tempfile::Builder::new().prefix(STAGED_PREFIX).make_in(folder, make)
 }
 
+/// Whether a file of this name is new content that has not been put in its place.
+pub(crate) fn is_staged(name: &str) -> bool {
+    name.starts_with(STAGED_PREFIX)
+}
+
 /// Removes the staged files that a killed process left in `folder`. No other may be staging there.
 pub fn sweep_staged(folder: &Path) {
-    for name in
-        names(folder).unwrap_or_default().iter().filter(|name| name.starts_with(STAGED_PREFIX))
-    {
+    for name in names(folder).unwrap_or_default().iter().filter(|name| is_staged(name)) {
         _ = std::fs::remove_file(folder.join(name));
     }
 }

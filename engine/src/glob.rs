@@ -21,6 +21,8 @@ impl TryFrom<String> for Glob {
             return Err(format!(
                 "`{pattern}` is not a path pattern: it is empty or starts with `!`"
             ));
+        } else if pattern.contains(char::is_control) {
+            return Err(format!("{pattern:?} is not a path pattern: it holds a tab or a line end"));
         }
         match fast_glob::validate(&pattern) {
             Ok(()) => Ok(Self(pattern)),
@@ -41,23 +43,7 @@ impl Glob {
 
     /// Whether the pattern covers `path`.
     pub fn matches(&self, path: &RelPath) -> bool {
-        let (pattern, path) = (self.0.trim().trim_end_matches('/'), path.as_str());
-        if !pattern.contains('/') {
-            return path.split('/').any(|part| glob_match(pattern, part));
-        }
-        let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
-        glob_match(pattern, path)
-            || !pattern.ends_with('*')
-                && path.match_indices('/').any(|(end, _)| glob_match(pattern, &path[..end]))
-    }
-
-    /// A text that every path which the pattern covers holds. It may be empty.
-    pub(crate) fn required_text(&self) -> &str {
-        let pattern = self.0.trim().trim_start_matches("./");
-        let mut plain = pattern.split(|c: char| "*?[]{}\\".contains(c) || c.is_control());
-        // What lies between the two ends may be one of several alternatives.
-        let ends = [plain.next(), plain.next_back()].into_iter().flatten();
-        ends.map(|end| end.trim_matches('/')).max_by_key(|end| end.len()).unwrap_or_default()
+        covers(&self.0, path)
     }
 
     /// Whether the pattern could cover a file of this name in some folder that it names.
@@ -72,6 +58,20 @@ impl fmt::Display for Glob {
     }
 }
 
+/// Whether `pattern`, which is the text of a [`Glob`], covers `path`.
+pub(crate) fn covers(pattern: &str, path: &RelPath) -> bool {
+    let (pattern, path) = (pattern.trim().trim_end_matches('/'), path.as_str());
+    if !pattern.contains('/') {
+        return path.split('/').any(|part| glob_match(pattern, part));
+    }
+    let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
+    // Most patterns start with a folder, which rules most paths out at once.
+    let plain = pattern.bytes().take_while(|byte| !b"*?[{\\!".contains(byte)).count();
+    path.starts_with(pattern[..plain].trim_end_matches('/'))
+        && (glob_match(pattern, path)
+            || path.match_indices('/').any(|(end, _)| glob_match(pattern, &path[..end])))
+}
+
 /// Whether any of the patterns covers `path`.
 pub fn any(globs: &[Glob], path: &RelPath) -> bool {
     globs.iter().any(|glob| glob.matches(path))
@@ -79,23 +79,7 @@ pub fn any(globs: &[Glob], path: &RelPath) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
     use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-        #[test]
-        fn a_covered_path_holds_the_required_text(
-            pattern in r"(\./|/)?(a|b|/|\*|\*\*/|/\*\*|\?|\{a,b/a\}|\[ab\]){1,4}",
-            path in "[ab]{1,2}(/[ab]{1,2}){0,2}",
-        ) {
-            let glob = Glob::try_from(pattern).unwrap();
-            prop_assert!(!glob.matches(&RelPath::new(&path)) || path.contains(glob.required_text()));
-        }
-    }
 
     #[test]
     fn patterns_read_as_people_expect() {
@@ -103,7 +87,9 @@ mod tests {
             ("src/**/*.rs", "src/lib.rs", true),
             ("src/**/*.rs", "src/a/b/c.rs", true),
             ("src/**/*.rs", "tests/src/lib.rs", false),
-            ("src/*", "src/a/b.rs", false),
+            ("src/*", "src/a/b.rs", true),
+            ("apps/web*/", "apps/web2/x.ts", true),
+            ("src/*.rs", "src/a/b.rs", false),
             ("*.{js,ts}", "web/app.ts", true),
             ("vendor/", "a/vendor/x.go", true),
             ("./apps/web", "apps/web/x.ts", true),

@@ -16,16 +16,15 @@ use crate::project::Project;
 /// of the turn asks git itself, and sees that file.
 pub(crate) struct Ignores<'a> {
     project: &'a Project,
+    /// The user's own ignore file.
+    global: &'a Path,
     search: Search,
     read: BTreeSet<RelPath>,
 }
 
 impl<'a> Ignores<'a> {
-    pub(crate) fn new(project: &'a Project, global: &Path) -> Self {
-        let mut ignores = Self { project, search: Search::default(), read: BTreeSet::new() };
-        ignores.add(global, None);
-        ignores.add(&project.repository.common_dir().join("info/exclude"), None);
-        ignores
+    pub(crate) fn new(project: &'a Project, global: &'a Path) -> Self {
+        Self { project, global, search: Search::default(), read: BTreeSet::new() }
     }
 
     /// Later files win, so a folder's file must be added after those above it.
@@ -42,11 +41,17 @@ impl<'a> Ignores<'a> {
     }
 
     pub(crate) fn covers(&mut self, path: &RelPath) -> bool {
+        if self.read.is_empty() {
+            self.add(self.global, None);
+            self.add(&self.project.repository.common_dir().join("info/exclude"), None);
+        }
         let top = &self.project.repository.top;
         let steps: Vec<_> = self.project.prefix().join(path.as_str()).descent().collect();
         steps.iter().zip(steps.iter().skip(1)).any(|(folder, entry)| {
             let file = top.join(folder).join(".gitignore");
-            if self.read.insert(folder.clone()) && !file.is_symlink() {
+            if self.read.insert(folder.clone())
+                && file.symlink_metadata().is_ok_and(|file| file.is_file())
+            {
                 self.add(&file, Some(top));
             }
             let is_folder = Some(entry) != steps.last();

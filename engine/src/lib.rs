@@ -11,9 +11,12 @@ pub mod codex_policy;
 pub mod decision;
 pub mod digest;
 mod directive;
+pub mod edit;
 mod error;
 pub mod event;
 pub mod files;
+#[cfg(test)]
+mod fuzz;
 mod gates;
 pub mod git;
 pub mod glob;

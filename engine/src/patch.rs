@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use crate::event::{FileEdit, Operation, Replacement};
+use crate::edit::{FileEdit, Operation, Replacement};
 use crate::paths;
 
 const HEADERS: [(&str, Operation); 3] = [

@@ -1,6 +1,6 @@
 //! The policy of a turn: read when the prompt arrives, and stored in the form that tool calls need.
 //!
-//! A tool call then parses only the rules that could be for its paths, and an edit to the rules
+//! A tool call then parses only the rules that it could deliver or break, and an edit to the rules
 //! during the turn loosens nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::classify::Classifier;
 use crate::digest::Tag;
-use crate::glob::Glob;
+use crate::glob::{self, Glob};
 use crate::paths::RelPath;
 use crate::project::Project;
 use crate::project_file::{Check, ProjectFile};
-use crate::rules::{Rule, Rulebook};
+use crate::rules::{Haystack, Rule, Rulebook};
 use crate::state::{Store, table};
 use crate::{Problem, Result, text};
 
@@ -32,8 +32,7 @@ pub(crate) struct Policy {
 /// The rules' texts, which are stored apart because few calls need them.
 pub(crate) type RuleTexts = BTreeMap<Tag, String>;
 
-/// A line of the stored policy. Its key lists, between tabs, texts of which a path that it bears
-/// on must hold one. Every path holds the empty text.
+/// A row of the stored policy. The project's has an empty key.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Row {
@@ -46,8 +45,41 @@ enum Row {
     Rule(Rule),
 }
 
+/// The folder of the stored policies. The names of a policy's files start with its tag.
+pub(crate) const FOLDER: &str = "policies";
+
 fn file(store: &Store, tag: Tag, part: &str) -> PathBuf {
-    store.folder().join(format!("policies/{tag}.{part}"))
+    store.folder().join(format!("{FOLDER}/{tag}.{part}"))
+}
+
+/// A rule's triggers, its tag and its hints, with a NUL between them and a tab after each list item.
+fn key(rule: &Rule) -> String {
+    let triggers = rule.triggers.iter().map(|trigger| format!("{trigger}\t"));
+    let hints =
+        rule.forbids.iter().flat_map(|forbid| &forbid.hints).map(|hint| format!("{hint}\t"));
+    format!("{}\0{}\0{}", text::join(triggers, ""), rule.tag, text::join(hints, ""))
+}
+
+/// The edit for which a part of the policy is read.
+pub(crate) struct Occasion<'a> {
+    pub(crate) paths: &'a [&'a RelPath],
+    pub(crate) added: Haystack,
+    pub(crate) delivered: &'a BTreeSet<Tag>,
+}
+
+impl Occasion<'_> {
+    /// Whether the rule with this key applies, and is either new to the agent or could be broken.
+    fn needs(&self, key: &str) -> Option<bool> {
+        let (triggers, rest) = key.split_once('\0')?;
+        let (tag, hints) = rest.split_once('\0')?;
+        let covers = |trigger| self.paths.iter().any(|path| glob::covers(trigger, path));
+        let applies = triggers.is_empty() || triggers.split_terminator('\t').any(covers);
+        Some(
+            applies
+                && (!self.delivered.contains(&tag.parse().ok()?)
+                    || hints.split_terminator('\t').any(|hint| self.added.holds(hint))),
+        )
+    }
 }
 
 impl Policy {
@@ -79,9 +111,7 @@ impl Policy {
             texts.into_iter().map(|row| (row.0.to_string(), row)),
         )?;
         let Self { exempt, checks, rules, scripts, unreadable } = self;
-        let keyed = |rule: Rule| {
-            (text::join(rule.triggers.iter().map(Glob::required_text), "\t"), Row::Rule(rule))
-        };
+        let keyed = |rule: Rule| (key(&rule), Row::Rule(rule));
         let project = (String::new(), Row::Project { exempt, checks, scripts, unreadable });
         table::write(
             &file(store, tag, "policy"),
@@ -94,10 +124,9 @@ impl Policy {
         Self::stored_where(store, tag, |_| true)
     }
 
-    /// With at least the rules that apply to one of `paths`.
-    pub(crate) fn stored_for(store: &Store, tag: Tag, paths: &[&RelPath]) -> Result<Self> {
-        let all = text::join(paths, "\n");
-        Self::stored_where(store, tag, |key| key.split('\t').any(|required| all.contains(required)))
+    /// With only the rules that bear on the edit.
+    pub(crate) fn stored_for(store: &Store, tag: Tag, edit: &Occasion<'_>) -> Result<Self> {
+        Self::stored_where(store, tag, |key| edit.needs(key).unwrap_or(true))
     }
 
     fn stored_where(store: &Store, tag: Tag, wanted: impl Fn(&str) -> bool) -> Result<Self> {

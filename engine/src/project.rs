@@ -56,32 +56,35 @@ impl Project {
         RelPath::within(&self.root, path)
     }
 
+    /// Whether the absolute `path` lies below the root, with no link or `..` on the way.
+    fn is_direct(&self, path: &Path) -> bool {
+        let Ok(below) = path.strip_prefix(&self.root) else { return false };
+        let mut walked = self.root.clone();
+        // Below a folder that is not there, there are no links either.
+        let mut kinds = below.iter().map_while(|part| {
+            walked.push(part);
+            walked.symlink_metadata().ok()
+        });
+        below.iter().all(|part| part != "..") && !kinds.any(|kind| kind.is_symlink())
+    }
+
+    /// [`paths::real`], but quicker within the project.
+    pub(crate) fn follow(&self, path: &Path) -> PathBuf {
+        // On other systems, only the disk knows a name's true letter case.
+        let is_real = cfg!(target_os = "linux") && self.is_direct(path);
+        if is_real { path.components().collect() } else { paths::real(path) }
+    }
+
     /// Where `path` really is. A link that leaves the work tree is an error: hooks are not
     /// sandboxed, and what they read can reach the model.
     pub fn locate(&self, path: impl AsRef<Path>) -> Result<PathBuf> {
-        let path = path.as_ref();
-        let (mut walked, mut exists) = (self.root.clone(), true);
-        for part in path {
-            walked.push(part);
-            // Below a folder that is not there, there are no links either.
-            let kind = exists.then(|| walked.symlink_metadata().ok()).flatten();
-            exists = kind.is_some();
-            if part == ".." || path.has_root() || kind.is_some_and(|kind| kind.is_symlink()) {
-                let real = paths::real(&self.root.join(path));
-                let outside = || {
-                    Problem::new(
-                        path.display(),
-                        format_args!("leads out of the repository, to {}", real.display()),
-                    )
-                };
-                return if real.starts_with(&self.repository.top) {
-                    Ok(real)
-                } else {
-                    Err(outside().into())
-                };
-            }
+        let named: PathBuf = self.root.join(&path).components().collect();
+        let real = if self.is_direct(&named) { named } else { paths::real(&named) };
+        if real.starts_with(&self.repository.top) {
+            return Ok(real);
         }
-        Ok(walked)
+        let outside = format!("leads out of the repository, to {}", real.display());
+        Err(Problem::new(path.as_ref().display(), outside).into())
     }
 
     /// The text of one of the project's files.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::digest::Tag;
-use crate::event::{FileEdit, Operation};
+use crate::edit::{FileEdit, Operation};
 use crate::paths::RelPath;
 use crate::project::{self, Project};
 use crate::shell::{Invocation, Syntax};

@@ -19,7 +19,7 @@ use crate::settings::{Key, Mode, Modes, Settings};
 use crate::stage::Stage;
 use crate::state::latest::{Pointers, Verified};
 use crate::verify::{self, Item, Receipt, Subject};
-use crate::work::{self, Tree, chores};
+use crate::work::{self, Baseline, Tree, chores};
 
 /// Where a project stands.
 #[derive(Debug, Serialize)]
@@ -112,7 +112,7 @@ pub(crate) fn describe<'a>(
 /// Reads the project's status.
 pub fn status(project: &Project, setup: Setup<'_>) -> Result<Status> {
     let store = project.store();
-    let tree = Tree::read(project, None)?;
+    let tree = Baseline::tree_now(project)?;
     let Verified { receipt, proof } = Verified::read(&store)?;
     let content = tree.tag()?;
     let proof = proof.filter(|proof| proof.content == content);
@@ -168,7 +168,7 @@ fn with_uncommitted<T>(
     setup: Setup<'_>,
     then: impl FnOnce(Subject<'_>) -> Result<T>,
 ) -> Result<T> {
-    let tree = Tree::read(project, None)?;
+    let tree = Baseline::tree_now(project)?;
     let (policy, _) = Policy::read(project)?;
     let classifier = policy.classifier(setup.host_folders);
     let mut work = work::uncommitted(project, &tree);

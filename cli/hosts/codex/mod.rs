@@ -8,6 +8,7 @@ use anyhow::Context as _;
 use paqad_engine::event::{Call, EventKind};
 use paqad_engine::patch;
 use paqad_engine::project::Project;
+use paqad_engine::shell::Dialect;
 use paqad_engine::verify::Runner;
 use paqad_installer::{HookEvent, Host};
 
@@ -26,7 +27,7 @@ fn call(payload: &Payload) -> anyhow::Result<Option<Call>> {
                 .context("the patch names no file after `*** Begin Patch`")?,
         )),
         // On Windows the tool has this name, but the shell is PowerShell.
-        "Bash" => Some(payload.shell(payload.folder.clone(), cfg!(unix))?),
+        "Bash" => Some(payload.shell(payload.folder.clone(), Dialect::NATIVE)?),
         tool => tool.starts_with("mcp__").then_some(Call::Opaque),
     })
 }

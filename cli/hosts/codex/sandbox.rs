@@ -1,5 +1,6 @@
 //! Runs checks inside Codex's sandbox. They execute the agent's code, and hooks are not sandboxed.
 
+use std::ffi::OsString;
 use std::process::Command;
 
 use paqad_engine::digest::Tag;
@@ -50,12 +51,12 @@ impl Runner for Sandbox<'_> {
         command
             .args(["sandbox", "-c", r#"sandbox_mode="workspace-write""#, "--"])
             .current_dir(&self.project.root);
-        enter(&mut command, job);
         // These tools fail without a cache that they can write, and the home is read-only.
-        for variable in ["GOCACHE", "UV_CACHE_DIR"] {
-            let owner = Tag::of(machine.home().as_os_str().as_encoded_bytes());
-            command.env(variable, std::env::temp_dir().join(format!("paqad-{owner}/{variable}")));
-        }
+        let owner = Tag::of(machine.home().as_os_str().as_encoded_bytes());
+        let cache =
+            |name| (name, std::env::temp_dir().join(format!("paqad-{owner}/{name}")).into());
+        let usual = process::VARIABLES.map(|(name, value)| (name, value.into()));
+        enter(&mut command, job, [usual, ["GOCACHE", "UV_CACHE_DIR"].map(cache)].concat());
 
         let finished = process::supervise(command, job, &DENIALS, Some(STARTED));
         let ending = match (finished.ran.ending, finished.noticed) {
@@ -78,9 +79,13 @@ impl Runner for Sandbox<'_> {
     }
 }
 
-/// The folder and the line travel as arguments, so nothing needs quoting.
+/// The folder and the line travel as arguments, so nothing needs quoting. So do the variables, which
+/// Codex may be set to drop.
 #[cfg(unix)]
-fn enter(command: &mut Command, job: &Job<'_>) {
+fn enter(command: &mut Command, job: &Job<'_>, variables: Vec<(&str, OsString)>) {
+    let assignment =
+        |(name, value): (&str, OsString)| [name.into(), value].join(std::ffi::OsStr::new("="));
+    command.arg("/usr/bin/env").args(variables.into_iter().map(assignment));
     let script = format!(r#"echo {STARTED} >&2 && cd "$1" && exec /bin/sh -c "$2""#);
     command
         .args(["/bin/sh", "-c", &script, "sh"])
@@ -90,11 +95,11 @@ fn enter(command: &mut Command, job: &Job<'_>) {
 
 /// The folder and the line travel in variables, because `cmd` does not undo an argument's quoting.
 #[cfg(windows)]
-fn enter(command: &mut Command, job: &Job<'_>) {
+fn enter(command: &mut Command, job: &Job<'_>, variables: Vec<(&str, OsString)>) {
     let script = format!(
         r#"echo {STARTED} 1>&2 && cd /d "{}" && {}"#,
         job.folder.display(),
         process::script(job.command)
     );
-    command.env("PAQAD_CHECK", script).args(["cmd", "/d", "/c", "%PAQAD_CHECK%"]);
+    command.envs(variables).env("PAQAD_CHECK", script).args(["cmd", "/d", "/c", "%PAQAD_CHECK%"]);
 }

@@ -19,7 +19,7 @@ use crate::protection::is_policy;
 use crate::report::{self, Report};
 use crate::settings::{Key, Settings};
 use crate::verify::{self, Grade, Item, Receipt, Subject};
-use crate::work::{self, Trace, Tree, Work, chores};
+use crate::work::{self, Baseline, Trace, Tree, Work, chores};
 use crate::{Problem, Result, project_file, text};
 
 /// The commits that a verification is about.
@@ -109,7 +109,7 @@ impl Bench {
 
 /// Verifies the commits that `HEAD` has and `reference` has not.
 pub fn verify(project: &Project, reference: &str, setup: Setup<'_>) -> Result<Report> {
-    let (span, tree) = (Span::find(project, reference)?, Tree::read(project, None)?);
+    let (span, tree) = (Span::find(project, reference)?, Baseline::tree_now(project)?);
     let files = work::between(project, Some(&span.fork), &span.head)?;
     let Bench { policy, settings, is_bases, scratch } =
         Bench::set_up(project, &span, &tree, setup.host_folders)?;
@@ -126,8 +126,9 @@ pub fn verify(project: &Project, reference: &str, setup: Setup<'_>) -> Result<Re
     chores::mark_formatting(project, &mut work, &Tree::default())?;
     let may_be_quick = settings.is_on(Key::QuickLane);
     let mut changes = changes(project, &span, &files, &work)?;
+    let has_docs = files.iter().any(|path| classifier.kind(path) == Kind::Docs);
     for change in &mut changes {
-        change.footprint.docs = files.iter().any(|path| classifier.kind(path) == Kind::Docs);
+        change.footprint.docs = has_docs;
     }
     let is_quick =
         |change: &Standing| may_be_quick && change.texts.digest(Artifact::Review).is_none();
@@ -143,7 +144,7 @@ pub fn verify(project: &Project, reference: &str, setup: Setup<'_>) -> Result<Re
             lacking(change),
             !change.docs_are_synced(),
             std::cmp::Reverse(change.verdict()),
-            change.current_review(project, work.iter()).is_none(),
+            !change.is_reviewed(project, &change.sight(project, work.iter())),
         )
     });
 

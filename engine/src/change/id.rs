@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use crate::artifact::Artifact;
+use crate::digest::Tag;
 use crate::paths::{self, RelPath};
 use crate::project::Project;
 
@@ -49,6 +50,11 @@ impl ChangeId {
 
     pub(crate) fn name(&self) -> &str {
         self.0.name()
+    }
+
+    /// Names the change in a way that is safe in a file name.
+    pub(crate) fn tag(&self) -> Tag {
+        Tag::of(self.0.as_str())
     }
 
     pub(crate) fn folder(&self) -> &RelPath {

@@ -5,5 +5,5 @@ mod record;
 mod standing;
 
 pub(crate) use id::ChangeId;
-pub(crate) use record::{Change, Footprint, Progress, Reviewed, Watch};
+pub(crate) use record::{Change, FOLDER, Footprint, Progress, Sighting, Watch};
 pub(crate) use standing::{Standing, Texts};

@@ -20,6 +20,9 @@ use crate::state::{Doc, Store};
 use crate::work::{self, Tree, Work};
 use crate::{Result, files};
 
+/// The folder of the records. The names of a change's files start with its tag.
+pub(crate) const FOLDER: &str = "changes";
+
 /// The small part of the record, which every tool call reads.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Progress {
@@ -42,7 +45,7 @@ pub(crate) struct Progress {
 
 impl Progress {
     pub(super) fn file_name(id: &ChangeId) -> String {
-        format!("changes/{}.json", Tag::of(id.folder().as_str()))
+        format!("{FOLDER}/{}.json", id.tag())
     }
 
     pub(super) fn with_void_review(void_review: Option<Digest>) -> Self {
@@ -64,20 +67,23 @@ pub(crate) struct Footprint {
     pub(crate) docs: bool,
     /// Whether its last feature work was in the quick lane.
     pub(crate) is_quick: bool,
-    pub(crate) reviewed: Option<Reviewed>,
+    /// The last that the review was known to cover.
+    pub(crate) reviewed: Option<Sighting>,
+    /// The last that was verified, whether or not a review covered it.
+    pub(crate) verified: Option<Sighting>,
 }
 
-/// What a review was last known to be about.
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Reviewed {
-    /// When `review.md` was written.
-    pub(super) written: SystemTime,
+/// The content of a change's feature files at one moment.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Sighting {
+    /// When `review.md` had been written, if it was there.
+    pub(super) review: Option<SystemTime>,
     pub(super) content: BTreeMap<RelPath, Tag>,
 }
 
 impl Footprint {
     pub(crate) fn file_name(id: &ChangeId) -> String {
-        format!("changes/{}.files.json", Tag::of(id.folder().as_str()))
+        format!("{FOLDER}/{}.files.json", id.tag())
     }
 
     /// Work that was undone leaves the tree clean too, but `HEAD` where it was. A file may have been
@@ -173,6 +179,7 @@ impl<'a> Change<'a> {
             self.progress.writers.insert(artifact, writer.clone());
             if artifact == Artifact::Review {
                 self.progress.void_review = None;
+                self.progress.reviewed_through = None;
                 self.progress.edited_since_review = false;
             }
         }

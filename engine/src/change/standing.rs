@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
-use super::{ChangeId, Footprint, Progress, Reviewed};
+use super::{ChangeId, Footprint, Progress, Sighting};
 use crate::artifact::{self, Artifact, ReviewVerdict};
 use crate::digest::{Digest, Tag};
-use crate::event::FileEdit;
+use crate::edit::FileEdit;
 use crate::paths::RelPath;
 use crate::project::Project;
 use crate::work::Trace;
@@ -115,7 +115,7 @@ impl Standing {
         let progress = Progress::with_void_review(
             texts.digest(Artifact::Review).filter(|_| covered.is_none()).cloned(),
         );
-        let reviewed = covered.zip(written).map(|(content, written)| Reviewed { written, content });
+        let reviewed = covered.map(|content| Sighting { review: written, content });
         Ok(Self {
             id,
             texts,
@@ -142,30 +142,36 @@ impl Standing {
         self.footprint.docs || review.is_some_and(|review| artifact::explains_docs(&review.content))
     }
 
-    /// What the review covers, unless there is none or feature work went on after it.
-    ///
-    /// When it is first seen, only the order of events can tell. From then on the content does.
-    pub(crate) fn current_review<'a>(
+    /// These feature files and the review, as they are now.
+    pub(crate) fn sight<'a>(
         &self,
         project: &Project,
         features: impl Iterator<Item = (&'a RelPath, &'a Trace)>,
-    ) -> Option<Reviewed> {
-        let time = |path: &RelPath| files::modified(&project.root.join(path));
-        let written = self.verdict().and(time(&self.id.file(Artifact::Review)))?;
-        let content: BTreeMap<_, _> =
-            features.map(|(path, trace)| (path.clone(), trace.content)).collect();
-        let is_current =
-            match self.footprint.reviewed.as_ref().filter(|known| known.written == written) {
-                Some(known) => {
-                    content.iter().all(|(path, now)| known.content.get(path) == Some(now))
-                }
-                None => {
-                    !self.progress.edited_since_review
-                        && content.keys().all(|path| {
-                            time(path) <= self.progress.reviewed_through.max(Some(written))
-                        })
-                }
-            };
-        is_current.then_some(Reviewed { written, content })
+    ) -> Sighting {
+        Sighting {
+            review: files::modified(&project.root.join(self.id.file(Artifact::Review))),
+            content: features.map(|(path, trace)| (path.clone(), trace.content)).collect(),
+        }
+    }
+
+    /// Whether there is a review, and no feature work went on after it.
+    ///
+    /// When it is first seen, only the order of events can tell. From then on the content does.
+    pub(crate) fn is_reviewed(&self, project: &Project, now: &Sighting) -> bool {
+        if self.verdict().is_none() {
+            return false;
+        }
+        let Footprint { reviewed, verified, .. } = &self.footprint;
+        if let Some(known) = reviewed.as_ref().filter(|known| known.review == now.review) {
+            return now.content.iter().all(|(path, tag)| known.content.get(path) == Some(tag));
+        }
+        // What was verified before this review was written is older than it, whatever the clock says.
+        let before = verified.as_ref().filter(|seen| seen.review != now.review);
+        let is_older = |(path, tag): (&RelPath, &Tag)| {
+            before.is_some_and(|seen| seen.content.get(path) == Some(tag))
+                || files::modified(&project.root.join(path))
+                    <= self.progress.reviewed_through.max(now.review)
+        };
+        !self.progress.edited_since_review && now.content.iter().all(is_older)
     }
 }

@@ -2,115 +2,112 @@
 
 use std::path::Path;
 
-use super::edit::{self, Source};
-use super::{Hook, tool};
+use super::editing::{self, Source};
+use super::{Hook, places, tool};
 use crate::decision::Decision;
 use crate::event::{Reply, Verdict};
 use crate::gates::Gate;
 use crate::protection::OwnCommand;
 use crate::settings::Mode;
+use crate::shell::Dialect;
 use crate::state::conversation::Conversation;
 use crate::state::faults;
 use crate::state::ledger::Entry;
 use crate::{Result, codex_policy, messages, shell};
 
+const ONLY_THE_USER: &str =
+    "Only the user can answer a decision, and they have not spoken since it was raised.";
+
 pub(super) fn command(
     hook: &Hook<'_>,
     line: &str,
     folder: &Path,
-    is_posix: bool,
+    dialect: Dialect,
 ) -> Result<Verdict> {
-    let read = if is_posix { shell::read } else { shell::read_powershell };
-    let reading = match read(line, folder, &hook.setup.surroundings.home) {
+    let surroundings = hook.setup.surroundings;
+    let read = match dialect {
+        Dialect::Bash => shell::read,
+        Dialect::PowerShell => shell::read_powershell,
+    };
+    let reading = match read(line, folder, &surroundings.home) {
         Ok(reading) => reading,
         Err(gave_up) => {
             faults::record(&hook.store, &gave_up.to_string())?;
             return tool::opaque(hook, Some((line, folder)));
         }
     };
-    let mut conversation = hook.conversation()?;
-    let turn = hook.turn(&mut conversation)?.clone();
-    let own: Vec<_> = reading.invocations.iter().filter_map(OwnCommand::of).collect();
     let writes = reading.writes();
-    // The edit gates look at the decisions themselves.
-    let pending = if writes.is_empty() || !own.is_empty() {
-        hook.pending(&mut conversation)?
-    } else {
-        Vec::new()
-    };
-    let overrides = if turn.modes.codex == Mode::Off {
-        Vec::new()
-    } else {
-        codex_policy::overrides(&reading, &hook.setup.surroundings.codex_home)
-    };
-    let policy_objection = codex_policy::refusal(&overrides);
+    let files = places::locate(hook.project, &writes);
+    let elsewhere = places::elsewhere(hook, &files, Source::Command)?;
+    if elsewhere.refuses() {
+        return Ok(elsewhere);
+    }
 
-    let refusal =
-        own_command_refusal(hook, &conversation, turn.directives.configure, &own, &pending)
-            .map(|reason| (Gate::Protection, reason));
-    let refusal = refusal.or_else(|| {
-        Some((
-            Gate::CodexPolicy,
-            policy_objection.clone().filter(|_| turn.modes.codex == Mode::Strict)?,
-        ))
-    });
+    let mut conversation = hook.conversation()?;
+    let mode = hook.turn(&mut conversation)?.modes.codex;
+    let pending = hook.pending(&mut conversation)?;
+    let own: Vec<_> = reading.invocations.iter().filter_map(OwnCommand::of).collect();
+    let overrides = match mode {
+        Mode::Off => Vec::new(),
+        Mode::Warn | Mode::Strict => codex_policy::overrides(&reading, &surroundings.codex_home),
+    };
+    let objection = codex_policy::refusal(&overrides);
+    let refusal = own_command_refusal(hook, &conversation, &own, &pending)
+        .map(|reason| (Gate::Protection, reason))
+        .or_else(|| Some((Gate::CodexPolicy, objection.clone().filter(|_| mode == Mode::Strict)?)));
     if let Some((gate, reason)) = refusal.filter(|_| !conversation.lost) {
         hook.record(conversation.change.as_ref(), Entry::Refusal { gate })?;
         conversation.save()?;
-        return Ok(Reply::Refuse(format!(
-            "Paqad refused this command; none of it was run. {reason}\n"
-        ))
-        .into());
+        return Ok(Reply::Refuse(format!("{}. {reason}\n", Source::Command.refused())).into());
     }
 
-    let mut verdict;
-    if writes.is_empty() {
-        verdict = tool::catch_up(hook, &mut conversation)?;
+    let mut verdict = if files.is_empty() {
+        tool::catch_up(hook, &mut conversation)?
     } else {
-        conversation.save()?;
-        drop(conversation);
-        verdict = edit::anywhere(hook, &writes, Source::Command)?;
-        if let Reply::Refuse(reason) = &mut verdict.reply {
-            if own.iter().any(|command| matches!(command, OwnCommand::Resolves(_))) {
-                reason.push_str(
-                    "If the user has answered, first run `decision resolve` by itself.\n",
-                );
-            }
-            return Ok(verdict);
+        editing::judge(hook, &mut conversation, &files, pending, Source::Command)?.and(elsewhere)
+    };
+    if let Reply::Refuse(reason) = &mut verdict.reply {
+        if own.iter().any(|command| matches!(command, OwnCommand::Resolves(_))) {
+            reason.push_str("If the user has answered, first run `decision resolve` by itself.\n");
         }
-        conversation = hook.conversation()?;
+    } else {
+        for found in overrides.into_iter().filter(|found| found.is_opted_out) {
+            let entry = Entry::CodexOverride { selector: found.selector };
+            hook.record(conversation.change.as_ref(), entry)?;
+        }
+        if let Some(reason) = objection {
+            verdict = verdict.and(messages::warning(&[Gate::CodexPolicy], &[reason]));
+        }
+        if !reading.only_reads(hook.project) {
+            tool::unseen(hook, &mut conversation, Some((line, folder)))?;
+        }
     }
-    for found in overrides.into_iter().filter(|found| found.is_opted_out) {
-        hook.record(
-            conversation.change.as_ref(),
-            Entry::CodexOverride { selector: found.selector },
-        )?;
-    }
-    if let Some(reason) = policy_objection {
-        verdict = verdict.and(messages::warning(&[Gate::CodexPolicy], &[reason]));
-    }
-    if !reading.only_reads(&hook.project.root) {
-        tool::unseen(hook, &mut conversation, Some((line, folder)))?;
-    }
+    conversation.save()?;
     Ok(verdict)
 }
 
 fn own_command_refusal(
     hook: &Hook<'_>,
     conversation: &Conversation,
-    may_configure: bool,
     own: &[OwnCommand],
     pending: &[Decision],
 ) -> Option<String> {
+    let may_configure = conversation.turn.as_ref().is_some_and(|turn| turn.directives.configure);
     own.iter().find_map(|command| match command {
-        OwnCommand::Hook => Some("Only the host calls `paqad hook`.".to_owned()),
-        OwnCommand::Reconfigures(name) => (!may_configure).then(|| messages::users_alone(&format!("`{name}` is the user's to run."))),
-        OwnCommand::Raises => None,
+        OwnCommand::Hook => Some("Only the host calls `paqad hook`. Go on without it.".to_owned()),
+        OwnCommand::Reconfigures(name) if !may_configure => {
+            Some(messages::users_alone(&format!("`{name}` is the user's to run.")))
+        }
+        OwnCommand::Reconfigures(_) | OwnCommand::Raises => None,
         OwnCommand::Resolves(id) => {
-            let is_meant = |decision: &&Decision| id.as_ref().is_none_or(|id| decision.id.eq_ignore_ascii_case(id));
-            let unanswered: Vec<_> = pending.iter().filter(is_meant).filter(|decision| !conversation.answerable.contains(&decision.id)).cloned().collect();
+            let mut unanswered = pending.to_vec();
+            unanswered.retain(|decision| {
+                id.as_ref().is_none_or(|id| decision.id.eq_ignore_ascii_case(id))
+                    && !conversation.answerable.contains(&decision.id)
+            });
             let is_its_own = id.is_none() && own.contains(&OwnCommand::Raises);
-            (is_its_own || !unanswered.is_empty()).then(|| format!("Only the user can answer a decision, and they have not spoken since it was raised.\n{}", hook.voice().pending(&unanswered)))
+            (is_its_own || !unanswered.is_empty())
+                .then(|| format!("{ONLY_THE_USER}\n{}", hook.voice().pending(&unanswered)))
         }
     })
 }

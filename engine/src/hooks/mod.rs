@@ -2,7 +2,8 @@
 
 mod attribution;
 mod command;
-mod edit;
+mod editing;
+mod places;
 mod prompt;
 mod session;
 mod start;
@@ -13,7 +14,6 @@ mod tool;
 
 use std::path::Path;
 
-use edit::Source;
 use semver::Version;
 use session::Hook;
 
@@ -78,18 +78,15 @@ pub fn answer(project: &Project, event: Event, setup: Setup<'_>) -> Result<Verdi
 
 fn before_tool(hook: &Hook<'_>, call: Call) -> Result<Verdict> {
     let mut verdict = match call {
-        Call::Edit(edits) => edit::anywhere(hook, &edits, Source::Tool),
-        Call::Shell { command, folder, is_posix } => {
-            command::command(hook, &command, &folder, is_posix)
+        Call::Edit(edits) => editing::tool(hook, &edits),
+        Call::Shell { command, folder, dialect } => {
+            command::command(hook, &command, &folder, dialect)
         }
         Call::Opaque => tool::opaque(hook, None),
     }?;
     if !hook.setup.takes_context_before_call && matches!(verdict.reply, Reply::Context(_)) {
         let mut conversation = hook.conversation()?;
-        conversation
-            .reader(hook.caller)
-            .undelivered
-            .extend(std::mem::take(&mut verdict.reply).into_context());
+        conversation.reader().undelivered.extend(std::mem::take(&mut verdict.reply).into_context());
         conversation.save()?;
     }
     Ok(verdict)

@@ -7,6 +7,7 @@ use crate::settings::{EntryMode, Key, Value};
 use crate::state::conversation::{Conversation, Opening, Turn};
 use crate::state::latest::Pointers;
 use crate::state::ledger::Entry;
+use crate::state::{faults, prune};
 use crate::work::{Baseline, Tree};
 use crate::{Result, git, protection, ticket, verify};
 
@@ -24,25 +25,35 @@ pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
     if conversation.turn.as_ref().is_some_and(|turn| turn.blocked && !turn.ended)
         && text.contains(verify::KEEP_WORKING)
     {
-        return tool::catch_up(hook, &mut conversation);
+        drop(conversation);
+        return tool::afterwards(hook);
     }
-    let has_framework = conversation.reader(hook.caller).framework;
+    let has_framework = conversation.reader().framework;
     let hard = hook.settings.resolve(Key::AgentEntryMode).value == Value::Entry(EntryMode::Hard);
     if hard && !has_framework && !conversation.lost {
         return Ok(Reply::Refuse(NOT_STARTED.to_owned()).into());
     }
 
-    // Git works while the policy is read.
+    // Git works while the state is tidied and the policy is read.
     let survey = Tree::survey(hook.project)?;
     let ignore_file = git::start(&hook.project.root, &["config", "--path", "core.excludesFile"])?;
+    let own = hook.caller.conversation();
+    if let Err(error) = prune::if_due(hook.project, &hook.store, own) {
+        faults::record(&hook.store, &format!("old state could not be removed: {error}"))?;
+    }
     let (mut turn, broken) = hook.open_turn(Opening::Prompt)?;
     if let Ok(configured) = ignore_file.finish() {
         turn.ignore_file = hook.project.repository.top.join(configured.trim_end());
     }
 
+    let anothers =
+        conversation.turn.is_none().then(|| Baseline::latest_tree(&hook.store)).flatten();
+    Pointers::update(&hook.store, |pointers| pointers.conversation = Some(own))?;
+
     let mut baseline = Baseline::open(&hook.store, hook.caller)?;
     conversation.lost |= baseline.is_none();
-    let tree = survey.finish(baseline.as_ref().map(|baseline| &baseline.tree))?;
+    let tree =
+        survey.finish(baseline.as_ref().map(|baseline| &baseline.tree).or(anothers.as_ref()))?;
     let mut earlier = baseline.take().unwrap_or_default();
     note_interruption(hook, &mut conversation, &mut earlier, &tree)?;
     let next = baseline.insert(earlier.next(
@@ -158,7 +169,7 @@ fn close_committed(
 /// A subagent's task is not the user's word, and opens no turn.
 pub(super) fn subagent_task(hook: &Hook<'_>) -> Result<Verdict> {
     let mut conversation = hook.conversation()?;
-    if conversation.reader(hook.caller).framework {
+    if conversation.reader().framework {
         return Ok(Verdict::default());
     }
     let framework = hook.deliver_framework(&mut conversation);

@@ -19,10 +19,10 @@ use crate::project::{self, Project};
 use crate::protection::{Extent, Guarded};
 use crate::rules::{self, Rule};
 use crate::settings::{self, Key, Layer, Mode, Settings};
-use crate::state::conversation::{Conversation, Opening, Turn};
+use crate::state::conversation::{Conversation, Opening, Record, Turn};
 use crate::state::latest::Pointers;
 use crate::state::ledger::{self, Entry};
-use crate::state::{Doc, Store, faults, vouched};
+use crate::state::{Store, faults, vouched};
 use crate::{Error, Result};
 
 /// How long a policy is kept when no prompt comes to renew it.
@@ -105,7 +105,7 @@ impl<'a> Hook<'a> {
         policy.classifier(self.setup.host_folders)
     }
 
-    pub(super) fn conversation(&self) -> Result<Doc<Conversation>> {
+    pub(super) fn conversation(&self) -> Result<Conversation> {
         Conversation::open(&self.store, self.caller)
     }
 
@@ -138,7 +138,8 @@ impl<'a> Hook<'a> {
         let pending = self.decisions(conversation)?.review(
             conversation.turn.as_ref().is_some_and(|turn| turn.ran_unseen && !turn.ended),
         )?;
-        for ids in [&mut conversation.shown, &mut conversation.answerable] {
+        let Record { shown, answerable, .. } = &mut **conversation;
+        for ids in [shown, answerable] {
             ids.retain(|id| pending.iter().any(|decision| decision.id == *id));
         }
         Ok(pending)
@@ -158,7 +159,8 @@ impl<'a> Hook<'a> {
             .into_iter()
             .map(|decision| decision.id)
             .filter(|id| words.contains(id));
-        conversation.answerable.extend(named.chain(conversation.shown.iter().cloned()));
+        let shown = conversation.shown.clone();
+        conversation.answerable.extend(named.chain(shown));
         if conversation.answerable.is_empty() {
             Ok(())
         } else {
@@ -254,7 +256,7 @@ impl<'a> Hook<'a> {
 
     /// The framework text, which counts as delivered from here on.
     pub(super) fn deliver_framework(&self, conversation: &mut Conversation) -> String {
-        conversation.reader(self.caller).framework = true;
+        conversation.reader().framework = true;
         let framework = (self.setup.framework)(&self.voice().changes());
         match self.settings.modes().stages {
             Mode::Off => {
@@ -262,16 +264,6 @@ impl<'a> Hook<'a> {
             }
             Mode::Warn | Mode::Strict => framework.trim_end().to_owned(),
         }
-    }
-
-    /// Those of `rules` that the agent has not been given.
-    pub(super) fn unread<'r>(
-        &self,
-        conversation: &mut Conversation,
-        rules: impl Iterator<Item = &'r Rule>,
-    ) -> Vec<&'r Rule> {
-        let reader = conversation.reader(self.caller);
-        rules.filter(|rule| !reader.rules.contains(&rule.tag)).collect()
     }
 
     /// The rules' texts, which count as delivered from here on.
@@ -282,7 +274,7 @@ impl<'a> Hook<'a> {
         rules: &[&Rule],
     ) -> Result<String> {
         let texts = Policy::stored_texts(&self.store, policy, rules)?;
-        conversation.reader(self.caller).rules.extend(rules.iter().map(|rule| rule.tag));
+        conversation.reader().rules.extend(rules.iter().map(|rule| rule.tag));
         Ok(messages::rules(
             rules.iter().filter_map(|rule| Some((&rule.path, texts.get(&rule.tag)?.as_str()))),
         ))
@@ -301,19 +293,19 @@ impl<'a> Hook<'a> {
             return Ok(None);
         };
         let subject = Some(Tag::of(format!("{policy}{plan}")));
-        if conversation.reader(self.caller).briefed_on == subject {
+        if conversation.reader().briefed_on == subject {
             return Ok(None);
         }
         let named = rules::paths_named(plan, self.project, &self.workdir());
         let all = Policy::stored(&self.store, policy)?.rules;
         let mut unread =
-            self.unread(conversation, all.iter().filter(|rule| rule.applies_to_plan(&named)));
+            conversation.reader().unread(all.iter().filter(|rule| rule.applies_to_plan(&named)));
 
         // What the host would cut short waits for the next call. What never fits comes in a refusal.
         let (mut room, wanted) = (self.setup.context_limit, unread.len());
         unread.retain(|rule| room.checked_sub(rule.size).map(|left| room = left).is_some());
         if unread.len() == wanted || unread.is_empty() {
-            conversation.reader(self.caller).briefed_on = subject;
+            conversation.reader().briefed_on = subject;
         }
         (!unread.is_empty()).then(|| self.deliver_rules(conversation, policy, &unread)).transpose()
     }

@@ -8,7 +8,7 @@ use crate::state::conversation::Reader;
 pub(super) fn start(hook: &Hook<'_>, history: History) -> Result<Verdict> {
     let mut conversation = hook.conversation()?;
     if history == History::Empty {
-        *conversation.reader(hook.caller) = Reader::default();
+        *conversation.reader() = Reader::default();
     }
     let mut context = vec![hook.deliver_framework(&mut conversation)];
 

@@ -8,7 +8,6 @@ use crate::event::{Reply, Verdict};
 use crate::paths::RelPath;
 use crate::settings::Modes;
 use crate::stage::{self, Stage};
-use crate::state::Doc;
 use crate::state::conversation::Conversation;
 use crate::state::latest::Verified;
 use crate::state::ledger::Entry;
@@ -63,7 +62,7 @@ pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Ve
     let mut stored = Baseline::open(&hook.store, hook.caller)?;
     conversation.lost |= stored.was_lost();
     let tree = survey.finish(stored.as_ref().map(|baseline| &baseline.tree))?;
-    let baseline = stored.get_or_insert_with(|| Baseline::at_head(&tree));
+    let baseline = stored.get_or_insert_with(|| Baseline::at_head(hook.project, &tree));
     let difference = baseline.difference(
         hook.project,
         hook.caller,
@@ -202,12 +201,12 @@ fn conclude(
             met.into_iter().filter_map(|(stage, met)| met.then_some(stage)),
             &content,
         )?;
-        if let Some(reviewed) = standing.current_review(hook.project, subject.features()) {
-            hook.store
-                .update(&Footprint::file_name(&standing.id), |footprint: &mut Footprint| {
-                    footprint.reviewed = Some(reviewed)
-                })?;
-        }
+        let now = standing.sight(hook.project, subject.features());
+        let reviewed = standing.is_reviewed(hook.project, &now).then(|| now.clone());
+        hook.store.update(&Footprint::file_name(&standing.id), |footprint: &mut Footprint| {
+            footprint.reviewed = reviewed.or(footprint.reviewed.take());
+            footprint.verified = Some(now);
+        })?;
     }
     Verified::save(&hook.store, &receipt, proof)?;
     hook.record(
@@ -240,7 +239,7 @@ fn record_stages(
 /// With a tree, no work is owed, and so the change closes if that tree has it committed.
 fn end_turn(
     hook: &Hook<'_>,
-    conversation: &mut Doc<Conversation>,
+    conversation: &mut Conversation,
     settled: Option<&Tree>,
 ) -> Result<()> {
     if let (Some(mut change), Some(tree)) = (hook.change(conversation)?, settled) {
@@ -249,7 +248,7 @@ fn end_turn(
     mark_ended(conversation)
 }
 
-fn mark_ended(conversation: &mut Doc<Conversation>) -> Result<()> {
+fn mark_ended(conversation: &mut Conversation) -> Result<()> {
     conversation.turn.iter_mut().for_each(|turn| turn.ended = true);
     conversation.save()
 }

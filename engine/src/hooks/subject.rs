@@ -1,11 +1,11 @@
 //! Which change an edit is part of, and what that change's record learns from it.
 
 use super::Hook;
-use super::edit::Target;
+use super::editing::Target;
 use crate::Result;
 use crate::artifact::Artifact;
 use crate::change::{Change, ChangeId, Texts};
-use crate::event::Operation;
+use crate::edit::Operation;
 use crate::paths::RelPath;
 use crate::state::conversation::Conversation;
 use crate::state::journal;

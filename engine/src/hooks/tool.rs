@@ -7,7 +7,7 @@ use crate::Result;
 use crate::change::ChangeId;
 use crate::event::{Reply, Verdict};
 use crate::state::conversation::{Conversation, Opening};
-use crate::state::{Doc, journal};
+use crate::state::journal;
 
 /// The most changes that are watched at once. Each costs every later call of the turn a look.
 const MAX_WATCHED: usize = 4;
@@ -19,6 +19,7 @@ pub(super) fn opaque(hook: &Hook<'_>, command: Option<(&str, &Path)>) -> Result<
     hook.pending(&mut conversation)?;
     let verdict = catch_up(hook, &mut conversation)?;
     unseen(hook, &mut conversation, command)?;
+    conversation.save()?;
     Ok(verdict)
 }
 
@@ -28,7 +29,7 @@ pub(super) fn opaque(hook: &Hook<'_>, command: Option<(&str, &Path)>) -> Result<
 /// changed by the next call, the change is this conversation's.
 pub(super) fn unseen(
     hook: &Hook<'_>,
-    conversation: &mut Doc<Conversation>,
+    conversation: &mut Conversation,
     command: Option<(&str, &Path)>,
 ) -> Result<()> {
     let turn = hook.turn(conversation)?;
@@ -48,7 +49,7 @@ pub(super) fn unseen(
     }
     let surplus = conversation.watched.len().saturating_sub(MAX_WATCHED);
     conversation.watched.drain(..surplus);
-    conversation.save()
+    Ok(())
 }
 
 /// After a call, or when the turn goes on without a word from the user. A helper may have written the
@@ -59,8 +60,9 @@ pub(super) fn afterwards(hook: &Hook<'_>) -> Result<Verdict> {
     {
         prompt::resume(hook, &mut conversation)?;
     }
-    let mut context = std::mem::take(&mut conversation.reader(hook.caller).undelivered);
+    let mut context = std::mem::take(&mut conversation.reader().undelivered);
     context.extend(catch_up(hook, &mut conversation)?.reply.into_context());
+    conversation.save()?;
     Ok(Reply::context(&context).into())
 }
 
@@ -70,12 +72,14 @@ pub(super) fn user_answered(hook: &Hook<'_>) -> Result<Verdict> {
     hook.turn(&mut conversation)?;
     hook.show_pending(&mut conversation)?;
     hook.hear_user(&mut conversation, "")?;
-    catch_up(hook, &mut conversation)
+    let verdict = catch_up(hook, &mut conversation)?;
+    conversation.save()?;
+    Ok(verdict)
 }
 
-pub(super) fn catch_up(hook: &Hook<'_>, conversation: &mut Doc<Conversation>) -> Result<Verdict> {
+/// Records what has been written since the last call, and gives the rules that are now due.
+pub(super) fn catch_up(hook: &Hook<'_>, conversation: &mut Conversation) -> Result<Verdict> {
     let change = hook.change(conversation)?;
     let rules = hook.brief(conversation, change.as_ref().map(|change| &change.texts))?;
-    conversation.save()?;
     Ok(Reply::context(rules.as_slice()).into())
 }

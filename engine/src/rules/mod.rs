@@ -1,6 +1,7 @@
 //! Rules: Markdown files whose comments say when they apply and how to check them.
 
 mod forbid;
+mod hints;
 mod parse;
 
 use std::collections::BTreeMap;
@@ -8,6 +9,7 @@ use std::fmt;
 
 pub use forbid::Forbid;
 pub(crate) use forbid::Matcher;
+pub(crate) use hints::Haystack;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Tag;

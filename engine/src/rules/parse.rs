@@ -6,6 +6,9 @@ use crate::glob::Glob;
 use crate::paths::RelPath;
 use crate::{Problem, markdown, text};
 
+/// The most mistakes that are reported for one rule.
+const MAX_PROBLEMS: usize = 20;
+
 pub(super) fn rule(path: &RelPath, source: &str) -> Rule {
     let mut rule = Rule {
         tag: Tag::of(format!("{path}\0{source}")),
@@ -32,7 +35,7 @@ pub(super) fn rule(path: &RelPath, source: &str) -> Rule {
         let outcome = comment
             .ok_or_else(|| "this comment has no `-->`".to_owned())
             .and_then(|(body, _)| apply(&mut rule, body));
-        if let Err(message) = outcome {
+        if let Some(message) = outcome.err().filter(|_| rule.problems.len() < MAX_PROBLEMS) {
             rule.problems.push(Problem::at(path, text::line_of(&visible, at), message).to_string());
         }
     }

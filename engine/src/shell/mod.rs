@@ -24,7 +24,8 @@ use std::time::Duration;
 pub(crate) use options::{Options, Syntax};
 pub use word::Word;
 
-use crate::event::FileEdit;
+use crate::edit::FileEdit;
+use crate::project::Project;
 
 /// The longest command line that is read.
 const SIZE_LIMIT: usize = 256 << 10;
@@ -32,8 +33,22 @@ const SIZE_LIMIT: usize = 256 << 10;
 const NESTING_LIMIT: usize = 32;
 /// The parser slows down badly on some shapes, and not all can be told in advance.
 const TIME_LIMIT: Duration = Duration::from_millis(if cfg!(debug_assertions) { 2000 } else { 40 });
-/// Only reserved, and deeper than the parser can get within the time limit.
+/// The reader thread's stack. It is address space only, and more than the parser can use in that time.
 const STACK_SIZE: usize = 512 << 20;
+
+/// The language of a command line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    /// Bash, or a shell like it.
+    Bash,
+    /// PowerShell.
+    PowerShell,
+}
+
+impl Dialect {
+    /// That of a host which uses the system's own shell.
+    pub const NATIVE: Self = if cfg!(windows) { Self::PowerShell } else { Self::Bash };
+}
 
 /// One program that a line runs, with its wrappers taken off.
 #[derive(Debug, Clone)]
@@ -95,12 +110,12 @@ impl Reading {
         if self.is_foreign { Vec::new() } else { writes::of(self) }
     }
 
-    /// Whether it plainly changes nothing in `folder`.
-    pub(crate) fn only_reads(&self, folder: &Path) -> bool {
+    /// Whether it plainly changes nothing in the project.
+    pub(crate) fn only_reads(&self, project: &Project) -> bool {
         let is_elsewhere = |redirection: &Redirection| {
             redirection.target.path_from(redirection.folder.as_deref()).is_some_and(|path| {
                 path.starts_with("/dev")
-                    || path.starts_with("/tmp") && !crate::paths::real(&path).starts_with(folder)
+                    || path.starts_with("/tmp") && !project.follow(&path).starts_with(&project.root)
             })
         };
         !self.is_partial

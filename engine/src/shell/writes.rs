@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::read_only::GIT_OPTIONS;
 use super::sample::{files_in, matching};
 use super::{Input, Invocation, Reading, Syntax, Word, find};
-use crate::event::{FileEdit, Operation};
+use crate::edit::{FileEdit, Operation};
 use crate::{files, patch, rules};
 
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! What is remembered of one conversation. Every tool call reads it, so it stays small.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -11,14 +12,26 @@ use crate::Result;
 use crate::change::{ChangeId, Watch};
 use crate::digest::Tag;
 use crate::directive::Directives;
-use crate::event::Caller;
+use crate::event::{Caller, Subagent};
 use crate::paths::RelPath;
+use crate::rules::Rule;
 use crate::settings::Modes;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+/// The folder of the conversations. The names of a conversation's files start with its tag.
+pub(super) const FOLDER: &str = "conversations";
+
+/// A conversation whose record is locked, as one of its agents sees it.
+#[derive(Debug)]
 pub(crate) struct Conversation {
-    /// By subagent id. The main agent's is empty.
-    readers: BTreeMap<String, Reader>,
+    record: Doc<Record>,
+    /// Each subagent's is in a file of its own, so that many of them cost the others nothing.
+    subagent: Option<Doc<Reader>>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Record {
+    /// The agent that the user talks to.
+    main: Reader,
     /// The change that it last wrote to.
     pub(crate) change: Option<ChangeId>,
     /// Changes that a shell command of this turn has mentioned, and so may write.
@@ -42,6 +55,13 @@ pub(crate) struct Reader {
     pub(crate) briefed_on: Option<Tag>,
     /// Context for a call, kept until after it on a host that takes none before.
     pub(crate) undelivered: Vec<String>,
+}
+
+impl Reader {
+    /// Those of `rules` that it has not been given.
+    pub(crate) fn unread<'r>(&self, rules: impl Iterator<Item = &'r Rule>) -> Vec<&'r Rule> {
+        rules.filter(|rule| !self.rules.contains(&rule.tag)).collect()
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -73,29 +93,56 @@ pub(crate) enum Opening {
     Unannounced(SystemTime),
 }
 
-impl Conversation {
-    fn file_name(caller: &Caller) -> String {
-        format!("conversations/{}.json", caller.conversation())
-    }
+/// The name of one of a conversation's files.
+pub(crate) fn file_name(conversation: Tag, ending: &str) -> String {
+    format!("{FOLDER}/{conversation}.{ending}")
+}
 
+impl Record {
+    /// Reads it without writing anything. One that cannot be read is none.
+    pub(crate) fn read(store: &Store, conversation: Tag) -> Option<Self> {
+        store.read(&file_name(conversation, "json")).ok()?
+    }
+}
+
+impl Conversation {
     /// Its turn, if one that the user's prompt opened is under way. Nothing is written.
     pub(crate) fn running_turn(store: &Store, caller: &Caller) -> Option<Turn> {
-        store
-            .read::<Self>(&Self::file_name(caller))
-            .ok()??
-            .turn
-            .filter(|turn| turn.opening == Opening::Prompt && !turn.ended)
+        let turn = Record::read(store, caller.conversation())?.turn;
+        turn.filter(|turn| turn.opening == Opening::Prompt && !turn.ended)
     }
 
-    pub(crate) fn open(store: &Store, caller: &Caller) -> Result<Doc<Self>> {
-        let mut doc: Doc<Self> = store.open(&Self::file_name(caller))?;
-        doc.lost |= doc.was_lost();
-        Ok(doc)
+    pub(crate) fn open(store: &Store, caller: &Caller) -> Result<Self> {
+        let name = |ending: &str| file_name(caller.conversation(), ending);
+        let mut record: Doc<Record> = store.open(&name("json"))?;
+        let open =
+            |subagent: &Subagent| store.open(&name(&format!("{}.json", Tag::of(&subagent.id))));
+        let subagent = caller.subagent.as_ref().map(open).transpose()?;
+        record.lost |= record.was_lost() || subagent.as_ref().is_some_and(Doc::was_lost);
+        Ok(Self { record, subagent })
     }
 
-    pub(crate) fn reader(&mut self, caller: &Caller) -> &mut Reader {
-        self.readers
-            .entry(caller.subagent.as_ref().map(|subagent| subagent.id.clone()).unwrap_or_default())
-            .or_default()
+    /// What the calling agent has been given.
+    pub(crate) fn reader(&mut self) -> &mut Reader {
+        self.subagent.as_deref_mut().unwrap_or(&mut self.record.main)
+    }
+
+    pub(crate) fn save(&mut self) -> Result<()> {
+        self.record.save()?;
+        self.subagent.as_mut().map_or(Ok(()), Doc::save)
+    }
+}
+
+impl Deref for Conversation {
+    type Target = Record;
+
+    fn deref(&self) -> &Record {
+        &self.record
+    }
+}
+
+impl DerefMut for Conversation {
+    fn deref_mut(&mut self) -> &mut Record {
+        &mut self.record
     }
 }

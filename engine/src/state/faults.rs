@@ -36,7 +36,7 @@ pub fn record(store: &Store, message: &str) -> Result<()> {
 
 /// The log's faults, oldest first.
 pub fn read(store: &Store) -> Result<Vec<Fault>> {
-    Ok(store.rows(FILE, 0)?.into_iter().flatten().collect())
+    Ok(store.rows(FILE, 0)?.flatten().collect())
 }
 
 /// Where the log is.

@@ -5,11 +5,15 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
+use super::latest::Pointers;
 use crate::Result;
 use crate::digest::Tag;
 use crate::paths::RelPath;
 
 const FILE: &str = "edits.jsonl";
+/// The part before, which a turn that is under way may still need.
+const OLD_FILE: &str = "edits.old.jsonl";
+const SIZE_LIMIT: u64 = 1 << 20;
 
 #[derive(Serialize, Deserialize)]
 struct Edit<P> {
@@ -44,16 +48,37 @@ pub(crate) fn record_unseen(store: &Store, conversation: Tag) -> Result<()> {
     record(store, conversation, [&RelPath::default()].into_iter())
 }
 
-/// The point from which later edits can be read.
-pub(crate) fn end(store: &Store) -> u64 {
-    store.size(FILE)
+fn start(store: &Store) -> u64 {
+    Pointers::read(store).unwrap_or_default().journal_start
 }
 
-pub(crate) fn since(store: &Store, offset: u64, me: Tag) -> Result<Named> {
-    let mut named = Named::default();
-    for edit in store.rows::<Edit<RelPath>>(FILE, offset)?.into_iter().flatten() {
-        if edit.conversation == me { &mut named.by_me } else { &mut named.by_others }
-            .insert(edit.path);
+/// The point from which later edits can be read.
+pub(crate) fn end(store: &Store) -> u64 {
+    start(store) + store.size(FILE)
+}
+
+pub(crate) fn since(store: &Store, point: u64, me: Tag) -> Result<Named> {
+    let (start, mut named) = (start(store), Named::default());
+    let old =
+        start.checked_sub(point).map(|back| (OLD_FILE, store.size(OLD_FILE).saturating_sub(back)));
+    for (file, offset) in old.into_iter().chain([(FILE, point.saturating_sub(start))]) {
+        for edit in store.rows::<Edit<RelPath>>(file, offset)?.flatten() {
+            let author =
+                if edit.conversation == me { &mut named.by_me } else { &mut named.by_others };
+            author.insert(edit.path);
+        }
     }
     Ok(named)
+}
+
+/// Starts a new file if the present one is long, and drops the one before it.
+pub(super) fn shorten(store: &Store) -> Result<()> {
+    Pointers::update(store, |pointers| {
+        let size = store.size(FILE);
+        if size > SIZE_LIMIT {
+            fs_err::rename(store.folder().join(FILE), store.folder().join(OLD_FILE))?;
+            pointers.journal_start += size;
+        }
+        Ok(())
+    })?
 }

@@ -1,12 +1,14 @@
 //! What all of a project's conversations share.
 
 use std::collections::BTreeSet;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::Store;
 use crate::Result;
 use crate::change::ChangeId;
+use crate::digest::Tag;
 use crate::paths::RelPath;
 use crate::verify::{Proof, Receipt};
 
@@ -14,11 +16,18 @@ const POINTERS: &str = "project.json";
 const VERIFICATION: &str = "receipt.json";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Pointers {
     /// The open change that was last written to.
     pub(crate) change: Option<ChangeId>,
     /// The subfolders where an agent has started, and so may have a `.paqad/` of its own.
     pub(crate) folders: BTreeSet<RelPath>,
+    /// The conversation that last had a prompt.
+    pub(crate) conversation: Option<Tag>,
+    /// How much of the journal of edits lies before its present file.
+    pub(super) journal_start: u64,
+    /// When old state was last removed.
+    pub(super) pruned: Option<SystemTime>,
 }
 
 impl Pointers {

@@ -92,7 +92,9 @@ pub fn record_override(store: &Store, caller: &Caller, selector: &str) -> Result
 }
 
 /// Every row, oldest first, as a [`Row`] or as raw JSON. A damaged one is `None`.
-pub fn read<T: serde::de::DeserializeOwned>(store: &Store) -> Result<Vec<Option<T>>> {
+pub fn read<T: serde::de::DeserializeOwned>(
+    store: &Store,
+) -> Result<impl Iterator<Item = Option<T>> + use<T>> {
     store.rows(FILE, 0)
 }
 

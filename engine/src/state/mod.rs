@@ -5,6 +5,7 @@ pub mod faults;
 pub(crate) mod journal;
 pub(crate) mod latest;
 pub mod ledger;
+pub(crate) mod prune;
 pub mod seen;
 mod store;
 pub(crate) mod table;

@@ -18,7 +18,7 @@ pub(super) const FORMAT: u32 = 1;
 const UNUSED: &[u8] = br#"{"format":1}"#;
 
 /// Most documents are read in one call.
-const USUAL_SIZE: usize = 2048;
+const USUAL_SIZE: usize = 4096;
 
 #[derive(Serialize, Deserialize)]
 struct Document<T> {
@@ -142,20 +142,16 @@ impl Store {
         &self,
         name: &str,
         offset: u64,
-    ) -> Result<Vec<Option<T>>> {
-        let Some(mut file) = files::optional(File::open(self.folder.join(name)))? else {
-            return Ok(Vec::new());
-        };
-        file.seek(SeekFrom::Start(offset))?;
-        let mut rows = Vec::new();
-        for line in BufReader::new(file).split(b'\n') {
-            rows.extend(
-                Some(line?)
-                    .filter(|line| !line.is_empty())
-                    .map(|line| serde_json::from_slice(&line).ok()),
-            );
-        }
-        Ok(rows)
+    ) -> Result<impl Iterator<Item = Option<T>> + use<T>> {
+        let mut file = files::optional(File::open(self.folder.join(name)))?;
+        file.as_mut().map(|file| file.seek(SeekFrom::Start(offset))).transpose()?;
+        // What cannot be read ends the log, and counts as one damaged row.
+        let mut is_readable = true;
+        let lines = file.into_iter().flat_map(|file| BufReader::new(file).split(b'\n'));
+        Ok(lines
+            .take_while(move |line| std::mem::replace(&mut is_readable, line.is_ok()))
+            .filter(|line| !line.as_ref().is_ok_and(Vec::is_empty))
+            .map(|line| serde_json::from_slice(&line.ok()?).ok()))
     }
 
     /// A file's size, or 0 if it is not there.
@@ -279,7 +275,7 @@ mod tests {
         std::fs::write(scratch.path().join("log"), r#"{"format":1,"a"#).unwrap();
         let store = Store::at(scratch.path().to_owned());
         store.append("log", [BTreeMap::from([("a", 7)])]).unwrap();
-        let rows: Vec<Option<BTreeMap<String, u32>>> = store.rows("log", 0).unwrap();
+        let rows: Vec<Option<BTreeMap<String, u32>>> = store.rows("log", 0).unwrap().collect();
         assert_eq!(
             rows.iter().map(|row| row.as_ref().map(|row| row["a"])).collect::<Vec<_>>(),
             [None, Some(7)]

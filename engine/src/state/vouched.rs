@@ -3,13 +3,15 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::Store;
 use crate::digest::Tag;
 use crate::{Result, files, paths};
 
 const FILE: &str = "vouched.json";
+/// A note matters only to the turns that were under way when it was made.
+const LIFE: Duration = Duration::from_hours(30 * 24);
 
 /// By the tag of the file's real path. With the time of writing, the same content does not pass when
 /// an agent brings it back later.
@@ -27,6 +29,7 @@ fn entry(path: &Path) -> Option<(Tag, (Tag, SystemTime))> {
 /// Notes, in the home's state, that the user has just written these files.
 pub fn record(home: &Store, written: &[PathBuf]) -> Result<()> {
     home.update(FILE, |vouched: &mut Vouched| {
+        vouched.retain(|_, (_, time)| !time.elapsed().is_ok_and(|age| age > LIFE));
         vouched.extend(written.iter().filter_map(|path| entry(path)))
     })
 }

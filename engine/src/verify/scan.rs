@@ -1,11 +1,14 @@
 //! What is looked for in the changed files themselves: conflict markers and rule findings.
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Deserialize;
 
 use super::runner::Clock;
 use super::{Ending, Grade, Item, Job, Runner, Subject};
+use crate::git::{Blobs, Repository};
 use crate::paths::RelPath;
 use crate::rules::{Finding, Matcher, Rule};
 use crate::work::chores::conflict_starts;
@@ -13,6 +16,8 @@ use crate::{Result, files, git, messages, text};
 
 /// Larger files are data, and are not scanned.
 const SCAN_LIMIT: u64 = 8 << 20;
+/// The most deleted files that a new one is compared with.
+const MAX_RENAME_SOURCES: usize = 20;
 const PROGRAM_TIMEOUT: Duration = Duration::from_mins(1);
 
 /// A changed file's text. Links, binary files and deleted files have none.
@@ -22,30 +27,64 @@ fn read(subject: &Subject<'_>, path: &RelPath) -> Option<String> {
     memchr::memchr(0, &bytes).is_none().then(|| text::decode(&bytes).into_owned())
 }
 
-fn at_base(subject: &Subject<'_>, path: &RelPath) -> String {
-    let file = subject.project.root.join(path);
-    let submodule = git::Repository::find(&file)
-        .ok()
-        .filter(|inner| inner.top != subject.project.repository.top);
-    if let Some(git::Repository { top, .. }) = submodule {
-        return RelPath::within(&top, &file)
-            .and_then(|path| git::committed_text(&top, "HEAD", &path))
-            .unwrap_or_default();
+/// The files as they were when the work began.
+struct Bases<'a> {
+    subject: &'a Subject<'a>,
+    blobs: Blobs<'a>,
+    /// The files that the work deleted, by name.
+    deleted: OnceCell<BTreeMap<&'a str, Vec<&'a RelPath>>>,
+}
+
+impl<'a> Bases<'a> {
+    fn of(subject: &'a Subject<'a>) -> Self {
+        Self { subject, blobs: Blobs::new(&subject.project.root), deleted: OnceCell::new() }
     }
-    subject
-        .work
-        .get(path)
-        .and_then(|trace| trace.base.as_ref())
-        .and_then(|base| git::committed_text(&subject.project.root, base.as_str(), path))
-        .unwrap_or_default()
+
+    /// A file that was not there is empty.
+    fn text(&mut self, path: &RelPath) -> String {
+        let Subject { project, work, .. } = self.subject;
+        let file = project.root.join(path);
+        let submodule =
+            Repository::find(&file).ok().filter(|inner| inner.top != project.repository.top);
+        let text = match (submodule, work.get(path).and_then(|trace| trace.base.as_ref())) {
+            (Some(Repository { top, .. }), _) => RelPath::within(&top, &file)
+                .and_then(|path| git::committed_text(&top, "HEAD", &path)),
+            (None, base) => base
+                .and_then(|base| self.blobs.read(base, path, SCAN_LIMIT).ok()?)
+                .map(|bytes| text::decode(&bytes).into_owned()),
+        };
+        text.unwrap_or_default()
+    }
+
+    /// The same, but a new file may be an old one under another name. There it is the files that the
+    /// work deleted, those of the same name first.
+    fn lines(&mut self, path: &RelPath) -> String {
+        let own = self.text(path);
+        if !own.is_empty() {
+            return own;
+        }
+        let Subject { project, work, .. } = self.subject;
+        let deleted = self.deleted.get_or_init(|| {
+            let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
+            for path in work.keys().filter(|path| !project.root.join(path).exists()) {
+                by_name.entry(path.name()).or_default().push(path);
+            }
+            by_name
+        });
+        let others =
+            deleted.iter().filter(|(name, _)| **name != path.name()).map(|(_, paths)| paths);
+        let sources = deleted.get(path.name()).into_iter().chain(others).flatten();
+        let sources: Vec<_> = sources.copied().take(MAX_RENAME_SOURCES).collect();
+        text::join(sources.into_iter().map(|source| self.text(source)), "\n")
+    }
 }
 
 pub(super) fn conflicts(subject: &Subject<'_>) -> Option<Item> {
+    let mut bases = Bases::of(subject);
     let conflicted = |path: &RelPath| {
         let starts = conflict_starts(&read(subject, path)?);
         let first = starts.first()?;
-        (starts.len() > conflict_starts(&at_base(subject, path)).len())
-            .then(|| format!("{path}:{first}"))
+        (starts.len() > conflict_starts(&bases.text(path)).len()).then(|| format!("{path}:{first}"))
     };
     let places: Vec<_> = subject.work.keys().filter_map(conflicted).collect();
     (!places.is_empty()).then(|| {
@@ -77,7 +116,7 @@ pub(super) fn rules_within(subject: &Subject<'_>, clock: &Clock<'_>) -> Result<V
     let mut items: Vec<_> = problems.map(|problem| unchecked(problem)).collect();
 
     let mut findings = forbidden(subject, &rules, &features)?;
-    for rule in &rules {
+    for rule in rules.iter().filter(|rule| !rule.programs.is_empty()) {
         let files: Vec<_> = features
             .iter()
             .copied()
@@ -108,47 +147,18 @@ fn forbidden(
     rules: &[&Rule],
     features: &[&RelPath],
 ) -> Result<Vec<Finding>> {
-    let matchers: Vec<_> = rules
-        .iter()
-        .filter(|rule| !rule.forbids.is_empty())
-        .map(|rule| Matcher::new(rule))
-        .collect();
-    let mut findings = Vec::new();
+    let matcher = Matcher::new(rules.iter().copied());
+    let (mut bases, mut findings) = (Bases::of(subject), Vec::new());
     // In a file that was dirty before, the agent's lines cannot be told from the user's.
     for path in features
         .iter()
-        .filter(|&path| !matchers.is_empty() && subject.work[*path].dirty_before.is_none())
+        .filter(|&path| !matcher.is_empty() && subject.work[*path].dirty_before.is_none())
     {
         let Some(text) = read(subject, path) else { continue };
-        for matcher in &matchers {
-            findings.extend(matcher.findings(path, &text, || earlier_lines(subject, path))?);
-        }
+        findings.extend(matcher.findings(path, &text, || bases.lines(path))?);
     }
     Ok(findings)
 }
-
-/// The file at the base. A new file may be an old one under another name, so there it is all the
-/// files that the work deleted.
-fn earlier_lines(subject: &Subject<'_>, path: &RelPath) -> String {
-    let own = at_base(subject, path);
-    if !own.is_empty() {
-        return own;
-    }
-    let deleted = subject.work.keys().filter(|other| !subject.project.root.join(other).exists());
-    let (same_name, others): (Vec<_>, Vec<_>) =
-        deleted.partition(|other| other.name() == path.name());
-    text::join(
-        same_name
-            .into_iter()
-            .chain(others)
-            .take(MAX_RENAME_SOURCES)
-            .map(|other| at_base(subject, other)),
-        "\n",
-    )
-}
-
-/// Each costs a git process.
-const MAX_RENAME_SOURCES: usize = 20;
 
 /// A rule program's findings, or why it gave none that can be trusted.
 fn ask(

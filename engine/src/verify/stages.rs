@@ -47,7 +47,8 @@ pub(super) fn items(subject: &Subject<'_>) -> Vec<Item> {
 
 fn review(subject: &Subject<'_>, change: &Standing) -> Option<Item> {
     let verdict = change.verdict()?;
-    let stale = change.current_review(subject.project, subject.features()).is_none();
+    let stale =
+        !change.is_reviewed(subject.project, &change.sight(subject.project, subject.features()));
     let grade = match verdict {
         ReviewVerdict::NeedsAttention => Grade::Attention,
         ReviewVerdict::SafeToMerge if !stale => Grade::Pass,

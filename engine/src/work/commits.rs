@@ -1,47 +1,13 @@
 //! What moved `HEAD` during a turn: the agent's own commits, or a pull, a rebase or a switch.
 
 use std::collections::BTreeSet;
-use std::io::{Read, Seek, SeekFrom};
-use std::path::PathBuf;
 
+use super::reflog::{self, Move};
+use crate::Result;
+use crate::digest::Tag;
 use crate::git::{self, Commit};
 use crate::paths::RelPath;
 use crate::project::Project;
-use crate::{Result, files, text};
-
-fn reflog(project: &Project) -> PathBuf {
-    project.repository.git_dir.join("logs/HEAD")
-}
-
-pub(super) fn reflog_end(project: &Project) -> u64 {
-    std::fs::metadata(reflog(project)).map_or(0, |metadata| metadata.len())
-}
-
-/// The stashes that there are now.
-pub(super) fn stashes(project: &Project) -> Vec<Commit> {
-    let log =
-        files::read_text(&project.repository.common_dir().join("logs/refs/stash")).ok().flatten();
-    log.unwrap_or_default().lines().filter_map(Move::parse).map(|entry| entry.new).collect()
-}
-
-/// One line of a reflog: `<old> <new> <who and when>\t<message>`.
-struct Move<'a> {
-    old: Option<Commit>,
-    new: Commit,
-    message: &'a str,
-}
-
-impl<'a> Move<'a> {
-    fn parse(line: &'a str) -> Option<Self> {
-        let (header, message) = line.split_once('\t')?;
-        let mut names = header.split(' ').map(Commit::parse);
-        Some(Self { old: names.next()?, new: names.next()??, message })
-    }
-
-    fn is(&self, actions: &[&str]) -> bool {
-        actions.iter().any(|action| self.message.starts_with(action))
-    }
-}
 
 /// How `HEAD` got from where it was to where it is.
 #[derive(Debug, Default)]
@@ -57,24 +23,16 @@ pub(super) struct History {
 }
 
 impl History {
-    /// Reads the reflog from `offset` on. Where there is none, all of the difference was committed.
+    /// Reads the reflog after the entry `seen`. Where there is none, all of the difference was committed.
     pub(super) fn read(
         project: &Project,
         before: Option<&Commit>,
         now: Option<&Commit>,
-        offset: Option<u64>,
+        seen: Option<Tag>,
     ) -> Result<Self> {
-        let mut bytes = Vec::new();
-        if let Some((mut log, offset)) =
-            files::optional(fs_err::File::open(reflog(project)))?.zip(offset)
-        {
-            log.seek(SeekFrom::Start(offset))?;
-            log.read_to_end(&mut bytes)?;
-        }
-        let log = text::decode(&bytes);
-        let moves: Vec<_> = log.lines().filter_map(Move::parse).collect();
+        let moves = reflog::since(project, seen)?;
         let is_made =
-            |entry: &&Move<'_>| entry.is(&["commit:", "commit (amend):", "commit (initial):"]);
+            |entry: &&Move| entry.is(&["commit:", "commit (amend):", "commit (initial):"]);
         let later =
             moves.iter().skip_while(|entry| !is_made(entry) && !entry.is(&["commit (merge):"]));
         let mut history = Self {

@@ -3,6 +3,7 @@
 pub(crate) mod chores;
 mod commits;
 mod provenance;
+mod reflog;
 mod shape;
 mod tree;
 
@@ -20,7 +21,8 @@ use crate::git::Commit;
 use crate::paths::RelPath;
 use crate::project::Project;
 use crate::protection::Fingerprints;
-use crate::state::{Doc, Store, journal};
+use crate::state::latest::Pointers;
+use crate::state::{Doc, Store, conversation, journal};
 
 /// What some work did to one file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -89,8 +91,8 @@ pub(crate) struct Baseline {
     pub(crate) reported: BTreeSet<RelPath>,
     /// The protected files that git may not show.
     pub(crate) guarded: Fingerprints,
-    /// Where the reflog and the journal of edits ended.
-    reflog: Option<u64>,
+    /// The last entry of the reflog, and where the journal of edits ended.
+    reflog: Option<Tag>,
     journal: u64,
     stashes: Vec<Commit>,
 }
@@ -111,7 +113,23 @@ pub(crate) struct Difference {
 impl Baseline {
     /// `None` inside means that no prompt has been seen.
     pub(crate) fn open(store: &Store, caller: &Caller) -> Result<Doc<Option<Self>>> {
-        store.open(&format!("conversations/{}.baseline.json", caller.conversation()))
+        store.open(&Self::file_name(caller.conversation()))
+    }
+
+    fn file_name(conversation: Tag) -> String {
+        conversation::file_name(conversation, "baseline.json")
+    }
+
+    /// The tree at the project's last prompt, which saves reading files that are untouched since. The
+    /// caller must hold no baseline's lock.
+    pub(crate) fn latest_tree(store: &Store) -> Option<Tree> {
+        let name = Self::file_name(Pointers::read(store).ok()?.conversation?);
+        Some(store.read::<Option<Self>>(&name).ok()???.tree)
+    }
+
+    /// The present tree, for a command.
+    pub(crate) fn tree_now(project: &Project) -> Result<Tree> {
+        Tree::survey(project)?.finish(Self::latest_tree(&project.store()).as_ref())
     }
 
     /// The baseline of the turn after this one.
@@ -128,15 +146,15 @@ impl Baseline {
             owed: self.owed,
             reported: BTreeSet::new(),
             guarded,
-            reflog: Some(commits::reflog_end(project)),
-            stashes: commits::stashes(project),
+            reflog: reflog::last(project),
+            stashes: reflog::stashes(project),
             journal: journal::end(store),
         }
     }
 
     /// Starts from `HEAD`, so that all that is not committed is work.
-    pub(crate) fn at_head(now: &Tree) -> Self {
-        Self { tree: now.without_changes(), ..Self::default() }
+    pub(crate) fn at_head(project: &Project, now: &Tree) -> Self {
+        Self { tree: now.without_changes(), reflog: reflog::last(project), ..Self::default() }
     }
 
     pub(crate) fn difference(

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::commits::{self, History};
+use super::commits::History;
+use super::reflog;
 use crate::git::{self, Commit};
 use crate::paths::RelPath;
 use crate::project::Project;
@@ -10,8 +11,6 @@ use crate::{Result, text};
 
 /// How many of the latest commits are searched for a file's content.
 const COMMITS_SEARCHED: &str = "--max-count=300";
-/// The files in which git names the commit that it is in the middle of bringing in.
-const UNDER_WAY: [&str; 4] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
 
 /// Where the turn started from.
 pub(super) struct Start<'a> {
@@ -69,24 +68,34 @@ pub(super) fn brought(
 /// The files of a stash that was popped, or of a commit that is being brought in. Git may have merged
 /// them, so that they are in no commit as they stand.
 fn merged(project: &Project, start: &Start<'_>) -> BTreeSet<RelPath> {
-    let remaining = commits::stashes(project);
-    let popped = start
-        .stashes
-        .iter()
-        .filter(|stash| !remaining.contains(stash))
-        .map(|stash| format!("{0}^..{0}", stash.as_str()));
-    let under_way = UNDER_WAY.iter().filter(|name| project.repository.git_dir.join(name).exists());
-    let ranges = under_way.map(|&name| {
-        if name == "MERGE_HEAD" { format!("HEAD...{name}") } else { format!("{name}^..{name}") }
-    });
-    popped.chain(ranges).flat_map(|range| differing(project, &range)).collect()
+    let remaining = reflog::stashes(project);
+    let popped =
+        start.stashes.iter().filter(|stash| !remaining.contains(stash)).map(Commit::as_str);
+    // Only where the stash's base differs from `HEAD` was there anything to merge.
+    let of_stash = |stash| {
+        &differing(project, &format!("{stash}^..{stash}"))
+            & &differing(project, &format!("{stash}^..HEAD"))
+    };
+    // The names of these commits may lie in a reftable, and `REBASE_HEAD` outlives its rebase.
+    let signs = [
+        ("MERGE_HEAD", "HEAD...MERGE_HEAD"),
+        ("MERGE_MSG", "CHERRY_PICK_HEAD^..CHERRY_PICK_HEAD"),
+        ("MERGE_MSG", "REVERT_HEAD^..REVERT_HEAD"),
+        ("rebase-merge", "REBASE_HEAD^..REBASE_HEAD"),
+        ("rebase-apply", "REBASE_HEAD^..REBASE_HEAD"),
+    ];
+    let under_way = signs.iter().filter(|(sign, _)| project.repository.git_dir.join(sign).exists());
+    popped
+        .flat_map(of_stash)
+        .chain(under_way.flat_map(|(_, range)| differing(project, range)))
+        .collect()
 }
 
 /// After `merge --squash` or `cherry-pick --no-commit`, which name no commit, the files that are still
 /// as git made them. A stash leaves no message, and may be the agent's own.
 fn as_merged(project: &Project) -> BTreeSet<RelPath> {
     let has = |name| project.repository.git_dir.join(name).exists();
-    if !has("AUTO_MERGE") || !has("SQUASH_MSG") && !has("MERGE_MSG") {
+    if !has("SQUASH_MSG") && !has("MERGE_MSG") {
         return BTreeSet::new();
     }
     &differing(project, "HEAD..AUTO_MERGE") - &differing(project, "AUTO_MERGE")
@@ -131,13 +140,9 @@ fn blobs_now<'a>(
     // A file that cannot be read, or that has just gone, ends this. Then none is known.
     let prefix = project.prefix();
     let listed = text::join(files.iter().map(|path| prefix.join(path.as_str())), "\n");
-    let names = git::ask(&project.repository.top, &["hash-object", "--stdin-paths"], &listed)
-        .unwrap_or_default();
-    let known = git::ask(
-        &project.root,
-        &["cat-file", "--batch-check=%(objectname)"],
-        &text::decode(&names),
-    )?;
+    let lookup = git::listen(&project.root, &["cat-file", "--batch-check=%(objectname)"])?;
+    let names = git::ask(&project.repository.top, &["hash-object", "--stdin-paths"], &listed);
+    let known = lookup.answer(&text::decode(&names.unwrap_or_default()))?;
     let known = text::decode(&known);
     let pairs = files.into_iter().zip(known.lines()).filter(|(_, name)| !name.ends_with("missing"));
     blobs.extend(pairs.map(|(path, name)| (path.as_str(), Some(name.to_owned()))));

@@ -3,7 +3,7 @@
 use crate::digest::Tag;
 
 /// A larger file is never taken for one that was only formatted.
-pub(super) const LIMIT: usize = 1 << 20;
+pub(super) const LIMIT: u64 = 1 << 20;
 
 /// Languages in which line ends and indentation carry meaning.
 const LAID_OUT: &[&str] = &[

@@ -1,7 +1,6 @@
 //! The work tree at one moment: `HEAD`, and the content of each file that differs from it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +14,8 @@ use crate::{Result, files};
 
 /// A larger file is known by its size and time, not by its bytes.
 const HASH_LIMIT: u64 = 8 << 20;
+/// So are the files that are left once one look at the tree has read this much.
+const READING_LIMIT: u64 = 256 << 20;
 /// A file written this recently could be written again without its time changing.
 const CLOCK_GRAIN: Duration = Duration::from_secs(2);
 
@@ -49,7 +50,8 @@ impl Survey<'_> {
         tree.head = status
             .split('\0')
             .find_map(|record| Commit::parse(record.strip_prefix("# branch.oid ")?));
-        tree.add(self.project, &RelPath::default(), &status, earlier)?;
+        let mut reader = Reader { earlier, budget: READING_LIMIT };
+        tree.add(self.project, &RelPath::default(), &status, &mut reader)?;
         Ok(tree)
     }
 }
@@ -78,7 +80,7 @@ impl Tree {
         project: &Project,
         within: &RelPath,
         status: &str,
-        earlier: Option<&Self>,
+        reader: &mut Reader<'_>,
     ) -> Result<()> {
         let prefix = if within.is_root() { project.prefix().join("") } else { RelPath::default() };
         for record in status.split('\0') {
@@ -105,12 +107,12 @@ impl Tree {
                 record.get(5..9).filter(|state| fields_before_path > 1 && state.starts_with('S'))
             {
                 if !state.ends_with("..") && Project::root_above(&place) != Some(&place) {
-                    self.add(project, &path, &git::run(&place, &STATUS)?, earlier)?;
+                    self.add(project, &path, &git::run(&place, &STATUS)?, reader)?;
                 }
                 continue;
             }
             self.unmerged.extend(record.starts_with('u').then(|| path.clone()));
-            let file = examine(&place, earlier.and_then(|tree| tree.dirty.get(&path)));
+            let file = reader.examine(project, &path);
             self.dirty.insert(path, file);
         }
         Ok(())
@@ -143,7 +145,8 @@ impl Tree {
 
     /// Any file's content, given that this tree is the present one.
     pub(crate) fn content_now(&self, project: &Project, path: &RelPath) -> Tag {
-        self.content(path).unwrap_or_else(|| examine(&project.root.join(path), None).content)
+        let mut reader = Reader { earlier: None, budget: HASH_LIMIT };
+        self.content(path).unwrap_or_else(|| reader.examine(project, path).content)
     }
 
     /// Names all the content that a check could depend on. Artifacts and decisions are not such.
@@ -177,27 +180,43 @@ impl Tree {
     }
 }
 
-/// Never follows a link, and takes a file that cannot be read for what its size and time say.
-fn examine(path: &Path, earlier: Option<&File>) -> File {
-    let Ok(metadata) = std::fs::symlink_metadata(path) else {
-        return File { content: Tag::of("\0absent"), look: None, shape: None };
-    };
-    let written = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
-    let look = Tag::of(format!("{} {written:?} {:?}", metadata.len(), metadata.permissions()));
-    if let Some(earlier) = earlier.filter(|earlier| earlier.look == Some(look)) {
-        return *earlier;
-    }
-    let bytes = if metadata.is_symlink() {
-        std::fs::read_link(path).ok().map(|target| target.into_os_string().into_encoded_bytes())
-    } else {
-        files::read(path, HASH_LIMIT).ok().flatten()
-    };
-    File {
-        shape: bytes
-            .as_deref()
-            .filter(|bytes| bytes.len() <= shape::LIMIT)
-            .map(|bytes| shape::of(&path.file_name().unwrap_or_default().to_string_lossy(), bytes)),
-        content: bytes.map_or(look, Tag::of),
-        look: written.elapsed().is_ok_and(|age| age > CLOCK_GRAIN).then_some(look),
+/// Reads the files for one look at the tree.
+struct Reader<'a> {
+    earlier: Option<&'a Tree>,
+    budget: u64,
+}
+
+impl Reader<'_> {
+    /// Never follows a link, and takes a file that is not read for what its size and time say.
+    fn examine(&mut self, project: &Project, path: &RelPath) -> File {
+        let place = project.root.join(path);
+        let Ok(metadata) = std::fs::symlink_metadata(&place) else {
+            return File { content: Tag::of("\0absent"), look: None, shape: None };
+        };
+        let written = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
+        let look = Tag::of(format!("{} {written:?} {:?}", metadata.len(), metadata.permissions()));
+        let earlier = self.earlier.and_then(|tree| tree.dirty.get(path));
+        if let Some(earlier) = earlier.filter(|earlier| earlier.look == Some(look)) {
+            return *earlier;
+        }
+        // One that was read before is read again, or the two could not be compared.
+        let limit = if earlier.is_some() { HASH_LIMIT } else { HASH_LIMIT.min(self.budget) };
+        let bytes = if metadata.is_symlink() {
+            std::fs::read_link(place)
+                .ok()
+                .map(|target| target.into_os_string().into_encoded_bytes())
+        } else {
+            files::read(&place, limit).ok().flatten()
+        };
+        let Some(bytes) = bytes else {
+            return File { content: look, look: Some(look), shape: None };
+        };
+        self.budget = self.budget.saturating_sub(metadata.len());
+        let is_text = metadata.len() <= shape::LIMIT && !bytes.contains(&0);
+        File {
+            content: Tag::of(&bytes),
+            look: written.elapsed().is_ok_and(|age| age > CLOCK_GRAIN).then_some(look),
+            shape: is_text.then(|| shape::of(path.as_str(), &bytes)),
+        }
     }
 }

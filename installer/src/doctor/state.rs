@@ -17,7 +17,7 @@ pub(super) fn health(store: &Store) -> Finding {
             ),
         ));
     }
-    Ok(match ledger::read::<IgnoredAny>(store)?.iter().filter(|row| row.is_none()).count() {
+    Ok(match ledger::read::<IgnoredAny>(store)?.filter(Option::is_none).count() {
         0 => (Pass, folder.to_string()),
         damaged => (
             Warn,

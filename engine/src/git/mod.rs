@@ -1,10 +1,13 @@
 //! The repository: found without a process, and only ever read.
 
+mod blobs;
+
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+pub(crate) use blobs::Blobs;
 use serde::{Deserialize, Serialize};
 
 use crate::paths::{self, RelPath};
@@ -87,8 +90,14 @@ pub fn start(folder: &Path, arguments: &[&str]) -> Result<Running> {
     spawn(folder, arguments, Stdio::null())
 }
 
+/// Starts git, to be given its input later.
+pub(crate) fn listen(folder: &Path, arguments: &[&str]) -> Result<Running> {
+    spawn(folder, arguments, Stdio::piped())
+}
+
 fn spawn(folder: &Path, arguments: &[&str], input: Stdio) -> Result<Running> {
-    let command = arguments.first().copied().unwrap_or_default().to_owned();
+    let is_subcommand = |word: &&&str| !word.starts_with('-') && !word.contains('=');
+    let command = arguments.iter().find(is_subcommand).copied().unwrap_or_default().to_owned();
     let mut git = Command::new("git");
     git.args(["--no-optional-locks", "--literal-pathspecs"]).args(arguments).current_dir(folder);
     for variable in REDIRECTIONS {
@@ -106,6 +115,15 @@ impl Running {
     /// What the command printed, if it succeeded.
     pub fn finish(self) -> Result<String> {
         Ok(text::decode(&self.bytes()?).into_owned())
+    }
+
+    /// The same as bytes, after this input, which may be of any length.
+    pub(crate) fn answer(mut self, input: &str) -> Result<Vec<u8>> {
+        let pipe = self.child.stdin.take();
+        std::thread::scope(|scope| {
+            scope.spawn(|| pipe.map(|mut pipe| pipe.write_all(input.as_bytes())));
+            self.bytes()
+        })
     }
 
     fn bytes(self) -> Result<Vec<u8>> {
@@ -130,14 +148,9 @@ pub(crate) fn paths(folder: &Path, arguments: &[&str]) -> Result<BTreeSet<RelPat
     Ok(run(folder, arguments)?.split_terminator('\0').map(RelPath::new).collect())
 }
 
-/// Runs git in `folder` with this input, which may be of any length.
+/// Runs git in `folder` with this input.
 pub(crate) fn ask(folder: &Path, arguments: &[&str], input: &str) -> Result<Vec<u8>> {
-    let mut running = spawn(folder, arguments, Stdio::piped())?;
-    let pipe = running.child.stdin.take();
-    std::thread::scope(|scope| {
-        scope.spawn(|| pipe.map(|mut pipe| pipe.write_all(input.as_bytes())));
-        running.bytes()
-    })
+    listen(folder, arguments)?.answer(input)
 }
 
 /// Whether git tracks `path`, from `folder`.

@@ -1,20 +1,19 @@
 //! An edit: gather the facts, ask the gates, then refuse it or note it.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-
+use super::Hook;
+use super::places::{self, Located};
 use super::subject::Subject;
-use super::{Hook, Setup};
 use crate::change::ChangeId;
 use crate::classify::{self, Kind};
+use crate::decision::Decision;
 use crate::digest::Tag;
-use crate::event::{FileEdit, Operation, Reply, Verdict};
+use crate::edit::{FileEdit, Operation};
+use crate::event::{Reply, Verdict};
 use crate::gates::{self, Facts, Gate};
 use crate::ignore::Ignores;
-use crate::paths::{self, RelPath};
-use crate::policy::Policy;
-use crate::project::Project;
-use crate::rules::{Finding, Matcher};
+use crate::paths::RelPath;
+use crate::policy::{Occasion, Policy};
+use crate::rules::{Finding, Haystack, Matcher};
 use crate::settings::Mode;
 use crate::state::conversation::{Conversation, Turn};
 use crate::state::latest::Pointers;
@@ -31,12 +30,14 @@ pub(super) enum Source {
     Command,
 }
 
-/// One file of the edit, where it really is.
-struct Located<'a> {
-    edit: &'a FileEdit,
-    real: PathBuf,
-    /// The root of the project that it lies in.
-    root: Option<PathBuf>,
+impl Source {
+    /// How a refusal starts.
+    pub(super) fn refused(self) -> &'static str {
+        match self {
+            Self::Tool => "Paqad refused this edit; nothing was written",
+            Self::Command => "Paqad refused this command; none of it was run",
+        }
+    }
 }
 
 /// One file of the edit that lies in the project.
@@ -45,52 +46,25 @@ pub(super) struct Target<'a> {
     pub(super) edit: &'a FileEdit,
 }
 
-/// Each file meets the gates of the project that it really lies in.
-pub(super) fn anywhere(hook: &Hook<'_>, edits: &[FileEdit], source: Source) -> Result<Verdict> {
-    let own_root = &hook.project.root;
-    let locate = |edit| {
-        let FileEdit { operation, path, .. }: &FileEdit = edit;
-        // Deleting a link removes the link, not its target.
-        let link = path.parent().zip(path.file_name()).filter(|_| *operation == Operation::Delete);
-        let real =
-            link.map_or_else(|| paths::real(path), |(folder, name)| paths::real(folder).join(name));
-        let root = real
-            .parent()
-            .and_then(Project::root_above)
-            .or(real.starts_with(own_root).then_some(own_root))
-            .map(Path::to_owned);
-        Located { edit, real, root }
-    };
-    let files: Vec<_> = edits.iter().map(locate).collect();
-
-    let mut verdict = Verdict::default();
-    for root in files
-        .iter()
-        .filter_map(|file| file.root.as_ref())
-        .filter(|root| *root != own_root)
-        .collect::<BTreeSet<_>>()
-    {
-        let project = Project::at(root)?;
-        let other = Hook::new(&project, hook.caller, Setup { workdir: root, ..hook.setup });
-        let mut theirs =
-            if other.is_enabled() { in_project(&other, &files, source)? } else { continue };
-        if let Reply::Context(text) | Reply::Refuse(text) = &mut theirs.reply {
-            text.insert_str(
-                0,
-                &format!("The paths below are in another project, {}.\n", root.display()),
-            );
-        }
-        verdict = verdict.and(theirs);
-        if matches!(verdict.reply, Reply::Refuse(_)) {
-            return Ok(verdict);
-        }
+/// A call of an edit tool.
+pub(super) fn tool(hook: &Hook<'_>, edits: &[FileEdit]) -> Result<Verdict> {
+    let files = places::locate(hook.project, edits);
+    let elsewhere = places::elsewhere(hook, &files, Source::Tool)?;
+    if elsewhere.refuses() {
+        return Ok(elsewhere);
     }
-    Ok(in_project(hook, &files, source)?.and(verdict))
+    Ok(in_project(hook, &files, Source::Tool)?.and(elsewhere))
 }
 
-fn in_project(hook: &Hook<'_>, files: &[Located<'_>], source: Source) -> Result<Verdict> {
+pub(super) fn in_project(
+    hook: &Hook<'_>,
+    files: &[Located<'_>],
+    source: Source,
+) -> Result<Verdict> {
     let mut conversation = hook.conversation()?;
-    let verdict = decide(hook, &mut conversation, files, source)?;
+    hook.turn(&mut conversation)?;
+    let pending = hook.pending(&mut conversation)?;
+    let verdict = judge(hook, &mut conversation, files, pending, source)?;
     conversation.save()?;
     Ok(verdict)
 }
@@ -123,14 +97,15 @@ fn is_chore(hook: &Hook<'_>, turn: &mut Turn, Target { path, edit }: &Target<'_>
     chore.is_some() || turn.resolving.contains(path)
 }
 
-fn decide(
+/// The caller saves the conversation.
+pub(super) fn judge(
     hook: &Hook<'_>,
     conversation: &mut Conversation,
     files: &[Located<'_>],
+    pending: Vec<Decision>,
     source: Source,
 ) -> Result<Verdict> {
     let turn = hook.turn(conversation)?.clone();
-    let pending = hook.pending(conversation)?;
     let own = files.iter().filter(|file| file.root.as_ref() == Some(&hook.project.root));
     let mut targets: Vec<_> = own
         .filter_map(|file| {
@@ -148,28 +123,26 @@ fn decide(
         return Ok(Verdict::default());
     };
 
-    let policy = Policy::stored_for(
-        &hook.store,
-        policy_tag,
-        &targets.iter().map(|target| &target.path).collect::<Vec<_>>(),
-    )?;
-    let classifier = hook.classifier(&policy);
-    let mut ignores = None;
-    let mut is_ignored = |path: &RelPath| {
-        ignores.get_or_insert_with(|| Ignores::new(hook.project, &turn.ignore_file)).covers(path)
+    let occasion = Occasion {
+        paths: &targets.iter().map(|target| &target.path).collect::<Vec<_>>(),
+        added: Haystack::of(targets.iter().map(|target| target.edit.added.as_str())),
+        delivered: &conversation.reader().rules,
     };
+    let policy = Policy::stored_for(&hook.store, policy_tag, &occasion)?;
+    let classifier = hook.classifier(&policy);
+    let mut ignores = Ignores::new(hook.project, &turn.ignore_file);
     if source == Source::Command {
         let is_work = |target: &Target<'_>| {
             classifier.kind(&target.path) != Kind::Free && is_visible_work(hook, target)
         };
         targets.retain(|target| {
-            ChangeId::of(&target.path).is_some() || is_work(target) && !is_ignored(&target.path)
+            ChangeId::of(&target.path).is_some() || is_work(target) && !ignores.covers(&target.path)
         });
     }
     let mut features: Vec<_> = targets
         .iter()
         .filter(|target| {
-            classifier.kind(&target.path) == Kind::Feature && !is_ignored(&target.path)
+            classifier.kind(&target.path) == Kind::Feature && !ignores.covers(&target.path)
         })
         .collect();
     let missing = subject.texts.missing_before_edit(turn.directives.quick);
@@ -183,20 +156,19 @@ fn decide(
     let guarded =
         if files.iter().all(|file| is_ordinary(hook, file)) { Vec::new() } else { hook.guarded() };
     let breach = |file: &Located<'_>| {
-        Some((
-            hook.name(&file.real),
-            protection::breach(file.edit, &file.real, hook.project, &policy.scripts, &guarded)?,
-        ))
+        let breach =
+            protection::breach(file.edit, &file.real, hook.project, &policy.scripts, &guarded)?;
+        Some((hook.name(&file.real), breach))
     };
     let facts = Facts {
         modes: turn.modes,
         breaches: files.iter().filter(|_| !turn.directives.configure).filter_map(breach).collect(),
         is_change: !targets.is_empty(),
-        has_framework: conversation.reader(hook.caller).framework,
+        has_framework: conversation.reader().framework,
         pending,
         features: features.iter().map(|target| &target.path).collect(),
         missing,
-        unread: hook.unread(conversation, applicable),
+        unread: conversation.reader().unread(applicable),
         findings: if turn.modes.rules == Mode::Off {
             Vec::new()
         } else {
@@ -215,13 +187,8 @@ fn decide(
     if let Some(&gate) = ruling.refusals.first() {
         let reasons = explain(&ruling.refusals)?.join("\n\n");
         hook.record(id.as_ref(), Entry::Refusal { gate })?;
-        let what = if source == Source::Tool {
-            "this edit; nothing was written"
-        } else {
-            "this command; none of it was run"
-        };
         let then = if gate == Gate::Protection { "" } else { " Send it again after this." };
-        return Ok(Reply::Refuse(format!("Paqad refused {what}.{then}\n\n{reasons}\n")).into());
+        return Ok(Reply::Refuse(format!("{}.{then}\n\n{reasons}\n", source.refused())).into());
     }
     let warning = if ruling.warnings.is_empty() {
         Verdict::default()
@@ -234,21 +201,15 @@ fn decide(
 }
 
 fn findings(hook: &Hook<'_>, policy: &Policy, features: &[&Target<'_>]) -> Result<Vec<Finding>> {
-    let mut found = Vec::new();
-    for matcher in policy.rules.iter().filter(|rule| !rule.forbids.is_empty()).map(Matcher::new) {
-        for Target { path, edit } in features {
-            let replaced = || match edit.operation {
-                Operation::Write => hook.project.read_text(path).ok().flatten().unwrap_or_default(),
-                Operation::Update | Operation::Delete | Operation::Unseen => edit.removed.clone(),
-            };
-            // A line's place among the added lines is not its place in the file.
-            found.extend(
-                matcher
-                    .findings(path, &edit.added, replaced)?
-                    .into_iter()
-                    .map(|finding| Finding { line: None, ..finding }),
-            );
-        }
+    let (matcher, mut found) = (Matcher::new(&policy.rules), Vec::new());
+    for Target { path, edit } in features {
+        let replaced = || match edit.operation {
+            Operation::Write => hook.project.read_text(path).ok().flatten().unwrap_or_default(),
+            Operation::Update | Operation::Delete | Operation::Unseen => edit.removed.clone(),
+        };
+        // A line's place among the added lines is not its place in the file.
+        let lines = matcher.findings(path, &edit.added, replaced)?;
+        found.extend(lines.into_iter().map(|finding| Finding { line: None, ..finding }));
     }
     Ok(found)
 }

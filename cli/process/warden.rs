@@ -1,0 +1,103 @@
+//! A process between Paqad and a check, which sees to it that nothing of the check is left.
+//!
+//! It ends the check when its time is up, and also when Paqad is interrupted or killed, which Paqad
+//! itself could not. On Linux it inherits and ends the processes that left the check's group too.
+
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::process::{CommandExt, parent_id};
+use std::process::{Command, ExitCode, ExitStatus};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, wait};
+
+/// The first argument with which the program is a warden.
+const ARGUMENT: &str = "--warden";
+/// How often it looks at the time, and whether Paqad is still there.
+const PULSE: Duration = Duration::from_millis(50);
+/// What a shell exits with for a program that it cannot start.
+const NOT_STARTED: u8 = 127;
+
+/// A command that runs `check` under a warden.
+pub fn around(check: &Command, timeout: Duration) -> io::Result<Command> {
+    let mut warden = Command::new(paqad_installer::running_program().map_err(io::Error::other)?);
+    warden.args([ARGUMENT, &std::process::id().to_string(), &timeout.as_millis().to_string()]);
+    warden.arg(check.get_program()).args(check.get_args());
+    warden.envs(check.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    // In a group of its own, it outlives a signal to Paqad's.
+    warden.current_dir(check.get_current_dir().unwrap_or(".".as_ref())).process_group(0);
+    Ok(warden)
+}
+
+/// Runs such a command to its end. `None` means that time ran out.
+pub fn run(mut warden: Command, timeout: Duration) -> io::Result<Option<ExitStatus>> {
+    let started = Instant::now();
+    let status = warden.status()?;
+    Ok((status.success() || started.elapsed() < timeout).then_some(status))
+}
+
+/// Acts as the warden, if the arguments ask for that.
+pub fn serve(arguments: &[OsString]) -> Option<ExitCode> {
+    let [_, first, parent, timeout, program, rest @ ..] = arguments else { return None };
+    let number = |text: &OsString| text.to_str().filter(|_| first == ARGUMENT)?.parse::<u64>().ok();
+    let (parent, timeout) = (number(parent)?, Duration::from_millis(number(timeout)?));
+    let code = keep(Command::new(program).args(rest), parent, timeout).unwrap_or_else(|error| {
+        crate::output::note(format_args!("{}: {error}", program.display()));
+        NOT_STARTED
+    });
+    Some(code.into())
+}
+
+/// The check's exit code, which for a signal is as a shell would give it.
+fn keep(check: &mut Command, parent: u64, timeout: Duration) -> io::Result<u8> {
+    // Where this is not allowed, the group is still ended.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+    let (started, first) = (Instant::now(), Pid::from_child(&check.process_group(0).spawn()?));
+    // It fails only when the group is already empty.
+    let end_group = move || _ = kill_process_group(first, Signal::KILL);
+    std::thread::spawn(move || {
+        while u64::from(parent_id()) == parent && started.elapsed() < timeout {
+            std::thread::sleep(PULSE);
+        }
+        end_group();
+    });
+    let status = loop {
+        if let Some((_, status)) = wait(WaitOptions::empty())?.filter(|(ended, _)| *ended == first)
+        {
+            break status;
+        }
+    };
+    end_group();
+    #[cfg(target_os = "linux")]
+    end_strays();
+    let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
+    Ok(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(u8::MAX))
+}
+
+/// Ends this process's children until it has none. Theirs become its own as they go.
+#[cfg(target_os = "linux")]
+fn end_strays() {
+    /// One that belongs to another user cannot be ended.
+    const PATIENCE: Duration = Duration::from_secs(2);
+    let (started, own) = (Instant::now(), std::process::id().to_string());
+    let child = |entry: std::fs::DirEntry| {
+        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+        // It reads `<id> (<name>) <state> <parent> …`.
+        let stat = std::fs::read(entry.path().join("stat")).ok()?;
+        let parent =
+            stat.rsplit(|&byte| byte == b')').next()?.split(|&byte| byte == b' ').nth(2)?;
+        (parent == own.as_bytes()).then_some(pid)
+    };
+    while let Some(ended) = wait(WaitOptions::NOHANG).ok().filter(|_| started.elapsed() < PATIENCE)
+    {
+        if ended.is_none() {
+            for pid in std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(child)
+            {
+                _ = kill_process_group(pid, Signal::KILL);
+                _ = rustix::process::kill_process(pid, Signal::KILL);
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
