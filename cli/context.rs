@@ -19,9 +19,16 @@ pub struct Context {
 impl Context {
     /// In `folder`, or else in the process's own.
     pub fn new(machine: Machine, folder: Option<&Path>) -> anyhow::Result<Self> {
-        let folder = folder.unwrap_or(Path::new("."));
-        let workdir = dunce::canonicalize(folder)
-            .with_context(|| format!("cannot enter {}", folder.display()))?;
+        let here = std::env::current_dir().ok().filter(|_| cfg!(unix));
+        // On Unix the process's own folder has no links in it.
+        let workdir =
+            if let Some(here) = here.filter(|here| folder.is_none_or(|folder| folder == here)) {
+                here
+            } else {
+                let folder = folder.unwrap_or(Path::new("."));
+                dunce::canonicalize(folder)
+                    .with_context(|| format!("cannot enter {}", folder.display()))?
+            };
         Ok(Self { machine, project: Project::find(&workdir)?, workdir })
     }
 

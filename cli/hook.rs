@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, bail, ensure};
+use paqad_engine::event::{Event, Verdict};
 use paqad_engine::git::Repository;
 use paqad_engine::project::Project;
 use paqad_engine::state::faults;
@@ -63,7 +64,7 @@ impl Call {
         };
         let event: HookEvent =
             event.parse().ok().context("unknown event; update Paqad, or run `paqad join`")?;
-        let provider = Host::named(host)?;
+        let host = Host::named(host)?;
         let mut input = Vec::with_capacity(8 << 10);
         io::stdin().lock().take(INPUT_LIMIT + 1).read_to_end(&mut input)?;
         ensure!(
@@ -73,10 +74,10 @@ impl Call {
         );
         paqad_installer::checkpoint("hook");
 
-        let host = hosts::of(provider);
-        let start = self.folder.clone().or_else(|| host.start_folder());
+        let wire = hosts::of(host);
+        let start = self.folder.clone().or_else(|| wire.start_folder());
         let mut context = Context::new(Machine::detect()?, start.as_deref())?;
-        let request = host.read(event, &text::decode(&input), &context.workdir)?;
+        let request = wire.read(event, &text::decode(&input), &context.workdir)?;
         drop(input);
         if context.project.is_none() && request.folder.is_dir() {
             context = Context::new(context.machine, Some(&request.folder))?;
@@ -94,26 +95,27 @@ impl Call {
         };
         Seen::record(
             &project.store(),
-            &provider.to_string(),
-            &provider.hook_file(project),
+            &host.to_string(),
+            &host.hook_file(project),
             &context.machine.surroundings.variables,
         )?;
 
-        let mut verdict =
-            context.with_engine_for(provider, &*host.runner(&context, project), |setup| {
-                hooks::answer(project, happening, setup)
-            })?;
+        let worktree = wire
+            .worktree(project, &request.folder)
+            .and_then(|other| Some((other, happening.echo()?)));
+        let mut verdict = ask_engine(&context, host, project, happening)?;
+        if let Some((other, echo)) = worktree {
+            let there = Context::new(context.machine.clone(), Some(&other.root))?;
+            verdict = verdict.and(ask_engine(&there, host, &other, echo)?);
+        }
         if event == HookEvent::SessionStart && context.project.is_some() {
             // A fault here must not cost the agent its framework.
             match update::at_session_start(&context.machine, project, &context.settings()) {
-                Ok(news) => {
-                    verdict.notice =
-                        news.into_iter().chain(verdict.notice).reduce(|a, b| format!("{a}\n{b}"))
-                }
+                Ok(notice) => verdict = Verdict { notice, ..Verdict::default() }.and(verdict),
                 Err(error) => self.report(&format!("{error:#}")),
             }
         }
-        let reply = host.write(event, verdict);
+        let reply = wire.write(event, verdict);
         Ok(if reply.is_null() { String::new() } else { format!("{reply}\n") })
     }
 
@@ -128,4 +130,14 @@ impl Call {
             crate::output::note(format_args!("paqad {message}"));
         }
     }
+}
+
+fn ask_engine(
+    context: &Context,
+    host: Host,
+    project: &Project,
+    event: Event,
+) -> paqad_engine::Result<Verdict> {
+    let runner = hosts::of(host).runner(context, project);
+    context.with_engine_for(host, &*runner, |setup| hooks::answer(project, event, setup))
 }

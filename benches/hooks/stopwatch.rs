@@ -57,10 +57,8 @@ impl Run {
     }
 
     pub fn hook(agent: &Agent, event: &str, fields: Value) -> Self {
-        Self {
-            input: agent.payload(fields),
-            ..Self::command(&agent.world, &["hook", event, agent.host])
-        }
+        let world = agent.world.with("CLAUDE_PROJECT_DIR", &agent.world.root);
+        Self { input: agent.payload(fields), ..Self::command(&world, &["hook", event, agent.host]) }
     }
 
     fn time(&self, input: &PathBuf) -> f64 {

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use paqad_engine::edit::Operation;
 use paqad_engine::event::{Call, EventKind};
+use paqad_engine::paths;
+use paqad_engine::project::Project;
 use paqad_engine::shell::Dialect;
 use paqad_installer::{HookEvent, Host};
 
@@ -62,6 +64,15 @@ impl Wire for Claude {
     /// The hook's own folder follows the agent's `cd`.
     fn start_folder(&self) -> Option<PathBuf> {
         std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from).filter(|folder| folder.is_dir())
+    }
+
+    /// `EnterWorktree` makes them in this folder, and leaves the start folder as it was.
+    fn worktree(&self, project: &Project, folder: &Path) -> Option<Project> {
+        let main = &project.repository;
+        let is_below = folder.starts_with(main.top.join(".claude/worktrees"));
+        let other = is_below.then(|| Project::find(&paths::real(folder)).ok()?)??;
+        (other.repository.top != main.top && other.repository.common_dir() == main.common_dir())
+            .then_some(other)
     }
 
     /// Context over 10,000 characters is cut to 2,000. This leaves room for the framework.

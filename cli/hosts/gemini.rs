@@ -12,14 +12,41 @@ use super::{Request, Wire};
 
 pub struct Gemini;
 
+/// Where the path names no file, Gemini searches the project for one whose path ends so.
+fn replace(payload: &Payload) -> anyhow::Result<Call> {
+    let path = Path::new(payload.argument("file_path")?);
+    if path.is_relative()
+        && payload.tool_input["old_string"] != ""
+        && !payload.folder.join(path).exists()
+    {
+        return Ok(Call::Opaque);
+    }
+    payload.replacements(std::slice::from_ref(&payload.tool_input), "allow_multiple")
+}
+
+/// Gemini drops a leading `@`, unless something has that name.
+fn without_mention<'a>(path: &'a str, folder: &Path) -> &'a str {
+    let is_name = || folder.join(path.split(['/', '\\']).next().unwrap_or(path)).exists();
+    path.strip_prefix('@')
+        .filter(|_| !is_name())
+        .map_or(path, |rest| rest.trim_start_matches(['/', '\\']))
+}
+
+/// The user's own words. Without a terminal, what SessionStart said comes before them; and the files
+/// that they name with `@` come after.
+fn own_words(prompt: &str) -> &str {
+    let context =
+        prompt.strip_prefix("<hook_context>").and_then(|rest| rest.split_once("</hook_context>"));
+    let words = context.map_or(prompt, |(_, rest)| rest);
+    words.split_once("--- Content from referenced files ---").map_or(words, |(own, _)| own)
+}
+
 fn call(payload: &Payload) -> anyhow::Result<Option<Call>> {
     Ok(match payload.tool()? {
         "write_file" => Some(payload.whole_file()?),
-        "replace" => Some(
-            payload.replacements(std::slice::from_ref(&payload.tool_input), "allow_multiple")?,
-        ),
+        "replace" => Some(replace(payload)?),
         "run_shell_command" => Some(payload.shell(
-            payload.folder.join(payload.argument("dir_path").unwrap_or_default()),
+            payload.folder.join(payload.tool_input["dir_path"].as_str().unwrap_or_default()),
             Dialect::NATIVE,
         )?),
         tool => tool.starts_with("mcp_").then_some(Call::Opaque),
@@ -29,14 +56,9 @@ fn call(payload: &Payload) -> anyhow::Result<Option<Call>> {
 impl Wire for Gemini {
     fn read(&self, event: HookEvent, payload: &str, workdir: &Path) -> anyhow::Result<Request> {
         let mut payload = Payload::parse(payload, workdir)?;
-        // Without a terminal, what SessionStart said comes in front of the user's own words.
-        if let Some((_, own)) = payload
-            .prompt
-            .as_deref()
-            .filter(|text| text.starts_with("<hook_context>"))
-            .and_then(|text| text.split_once("</hook_context>"))
-        {
-            payload.prompt = Some(own.to_owned());
+        payload.prompt = payload.prompt.map(|prompt| own_words(&prompt).to_owned());
+        if let Some(path) = payload.tool_input["file_path"].as_str() {
+            payload.tool_input["file_path"] = without_mention(path, &payload.folder).into();
         }
         let is_answer = || {
             payload.tool_name.as_deref() == Some("ask_user")

@@ -51,6 +51,11 @@ pub trait Wire {
         None
     }
 
+    /// The worktree that the host has moved the agent into from `project`, if `folder` is in one.
+    fn worktree(&self, _project: &Project, _folder: &Path) -> Option<Project> {
+        None
+    }
+
     /// The most bytes of rules that reach the model whole as context.
     fn context_limit(&self) -> usize {
         usize::MAX

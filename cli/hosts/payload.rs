@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use paqad_engine::edit::{FileEdit, Operation, Place, Replacement};
-use paqad_engine::event::{Call, Caller, Event, EventKind, History, Subagent};
+use paqad_engine::event::{Call, Caller, Event, EventKind, History, Subagent, TurnEnd};
 use paqad_engine::paths;
 use paqad_engine::shell::Dialect;
 use paqad_installer::Host;
@@ -128,11 +128,8 @@ impl Payload {
             .into_iter()
             .flatten()
             .any(|task| task["type"] == "subagent" && task["status"] == "running");
-        EventKind::Stop {
-            continued: self.stop_hook_active == Some(true),
-            is_waiting,
-            message: self.message(),
-        }
+        let continued = self.stop_hook_active == Some(true);
+        EventKind::Stop(TurnEnd { continued, is_waiting, message: self.message() })
     }
 
     pub fn into_request(self, host: Host, kind: Option<EventKind>) -> anyhow::Result<Request> {

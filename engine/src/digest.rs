@@ -35,6 +35,9 @@ impl fmt::Display for Digest {
 pub struct Tag(u64);
 
 impl Tag {
+    /// The length of its text.
+    pub(crate) const DIGITS: usize = 16;
+
     /// The tag of `bytes`.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(Sha256::digest(bytes).iter().take(8).fold(0, |tag, byte| tag << 8 | u64::from(*byte)))
@@ -43,7 +46,7 @@ impl Tag {
 
 impl fmt::Display for Tag {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:016x}", self.0)
+        write!(f, "{:01$x}", self.0, Self::DIGITS)
     }
 }
 

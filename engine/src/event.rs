@@ -17,6 +17,21 @@ pub struct Event {
     pub kind: EventKind,
 }
 
+impl Event {
+    /// What a second project, in which the agent also works, must hear of it. It hears of edits anyway.
+    pub fn echo(&self) -> Option<Self> {
+        let kind = match &self.kind {
+            EventKind::Prompt(text) => EventKind::Prompt(text.clone()),
+            EventKind::Stop(ending) => EventKind::Stop(ending.clone()),
+            EventKind::BeforeTool(Call::Shell { .. } | Call::Opaque) => {
+                EventKind::BeforeTool(Call::Opaque)
+            }
+            _ => return None,
+        };
+        Some(Self { caller: self.caller.clone(), kind })
+    }
+}
+
 /// An agent in a conversation.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Caller {
@@ -58,16 +73,20 @@ pub enum EventKind {
     /// The user has answered through the host's question tool.
     UserAnswered,
     /// The agent wants to end its turn.
-    Stop {
-        /// Whether the host says that a hook has already kept this turn going.
-        continued: bool,
-        /// Whether a subagent is still at work, whose end will continue the turn.
-        is_waiting: bool,
-        /// The agent's last message.
-        message: String,
-    },
+    Stop(TurnEnd),
     /// A subagent has ended, with this last message.
     SubagentStop(String),
+}
+
+/// How an agent ends its turn.
+#[derive(Debug, Clone)]
+pub struct TurnEnd {
+    /// Whether the host says that a hook has already kept this turn going.
+    pub continued: bool,
+    /// Whether a subagent is still at work, whose end will continue the turn.
+    pub is_waiting: bool,
+    /// The agent's last message.
+    pub message: String,
 }
 
 /// Whether an agent still has what it was told before.
@@ -135,7 +154,7 @@ impl Verdict {
     }
 
     /// Both verdicts in one. It refuses if either does.
-    pub(crate) fn and(self, other: Self) -> Self {
+    pub fn and(self, other: Self) -> Self {
         let joined = |a: String, b: String| format!("{a}\n\n{b}");
         let reply = match (self.reply, other.reply) {
             (Reply::Silence, reply) | (reply, Reply::Silence) => reply,

@@ -9,7 +9,7 @@ use crate::paths::RelPath;
 
 /// A pattern that reads as in `.gitignore`, with `{a,b}` as well: without a `/` it matches at any
 /// depth, and a folder stands for all that is in it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Glob(String);
 
@@ -60,16 +60,21 @@ impl fmt::Display for Glob {
 
 /// Whether `pattern`, which is the text of a [`Glob`], covers `path`.
 pub(crate) fn covers(pattern: &str, path: &RelPath) -> bool {
-    let (pattern, path) = (pattern.trim().trim_end_matches('/'), path.as_str());
-    if !pattern.contains('/') {
-        return path.split('/').any(|part| glob_match(pattern, part));
+    let (mut pattern, path) = (pattern.trim_ascii().as_bytes(), path.as_str().as_bytes());
+    while let [rest @ .., b'/'] = pattern {
+        pattern = rest;
     }
-    let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
+    if pattern.iter().all(|&byte| byte != b'/') {
+        return path.split(|&byte| byte == b'/').any(|part| glob_match(pattern, part));
+    }
+    while let [b'.', b'/', rest @ ..] | [b'/', rest @ ..] = pattern {
+        pattern = rest;
+    }
     // Most patterns start with a folder, which rules most paths out at once.
-    let plain = pattern.bytes().take_while(|byte| !b"*?[{\\!".contains(byte)).count();
-    path.starts_with(pattern[..plain].trim_end_matches('/'))
-        && (glob_match(pattern, path)
-            || path.match_indices('/').any(|(end, _)| glob_match(pattern, &path[..end])))
+    let is_plain = |byte: &&u8| !matches!(byte, b'*' | b'?' | b'[' | b'{' | b'\\' | b'!');
+    let mut ends = (0..=path.len()).filter(|&end| path.get(end).is_none_or(|&byte| byte == b'/'));
+    pattern.iter().take_while(is_plain).zip(path).all(|(wanted, found)| wanted == found)
+        && ends.any(|end| glob_match(pattern, &path[..end]))
 }
 
 /// Whether any of the patterns covers `path`.

@@ -52,12 +52,12 @@ fn file(store: &Store, tag: Tag, part: &str) -> PathBuf {
     store.folder().join(format!("{FOLDER}/{tag}.{part}"))
 }
 
-/// A rule's triggers, its tag and its hints, with a NUL between them and a tab after each list item.
+/// A rule's tag, its triggers, a NUL and its hints, with a tab after each trigger and hint.
 fn key(rule: &Rule) -> String {
     let triggers = rule.triggers.iter().map(|trigger| format!("{trigger}\t"));
     let hints =
         rule.forbids.iter().flat_map(|forbid| &forbid.hints).map(|hint| format!("{hint}\t"));
-    format!("{}\0{}\0{}", text::join(triggers, ""), rule.tag, text::join(hints, ""))
+    format!("{}{}\0{}", rule.tag, text::join(triggers, ""), text::join(hints, ""))
 }
 
 /// The edit for which a part of the policy is read.
@@ -68,18 +68,30 @@ pub(crate) struct Occasion<'a> {
 }
 
 impl Occasion<'_> {
-    /// Whether the rule with this key applies, and is either new to the agent or could be broken.
-    fn needs(&self, key: &str) -> Option<bool> {
-        let (triggers, rest) = key.split_once('\0')?;
-        let (tag, hints) = rest.split_once('\0')?;
-        let covers = |trigger| self.paths.iter().any(|path| glob::covers(trigger, path));
-        let applies = triggers.is_empty() || triggers.split_terminator('\t').any(covers);
-        Some(
-            applies
-                && (!self.delivered.contains(&tag.parse().ok()?)
-                    || hints.split_terminator('\t').any(|hint| self.added.holds(hint))),
-        )
+    /// Tells by a rule's key whether it applies, and is either new to the agent or could be broken.
+    fn filter(&self) -> impl FnMut(&str) -> Option<bool> {
+        // Rules with the same triggers are stored together.
+        let (mut last_triggers, mut applies) = (String::new(), true);
+        move |key| {
+            let (tag, rest) = key.split_at_checked(Tag::DIGITS)?;
+            let (triggers, hints) = rest.split_at(memchr::memchr(0, rest.as_bytes())?);
+            if triggers != last_triggers {
+                let covers = |trigger| self.paths.iter().any(|path| glob::covers(trigger, path));
+                applies = triggers.is_empty() || items(triggers).any(covers);
+                triggers.clone_into(&mut last_triggers);
+            }
+            let is_hinted = || items(&hints[1..]).any(|hint| self.added.holds(hint));
+            Some(applies && (!self.delivered.contains(&tag.parse().ok()?) || is_hinted()))
+        }
     }
+}
+
+fn items(mut list: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (item, rest) = list.split_at(list.bytes().position(|byte| byte == b'\t')?);
+        list = &rest[1..];
+        Some(item)
+    })
 }
 
 impl Policy {
@@ -110,7 +122,8 @@ impl Policy {
             &file(store, tag, "texts"),
             texts.into_iter().map(|row| (row.0.to_string(), row)),
         )?;
-        let Self { exempt, checks, rules, scripts, unreadable } = self;
+        let Self { exempt, checks, mut rules, scripts, unreadable } = self;
+        rules.sort_by(|a, b| a.triggers.cmp(&b.triggers));
         let keyed = |rule: Rule| (key(&rule), Row::Rule(rule));
         let project = (String::new(), Row::Project { exempt, checks, scripts, unreadable });
         table::write(
@@ -126,10 +139,11 @@ impl Policy {
 
     /// With only the rules that bear on the edit.
     pub(crate) fn stored_for(store: &Store, tag: Tag, edit: &Occasion<'_>) -> Result<Self> {
-        Self::stored_where(store, tag, |key| edit.needs(key).unwrap_or(true))
+        let mut is_needed = edit.filter();
+        Self::stored_where(store, tag, |key| is_needed(key).unwrap_or(true))
     }
 
-    fn stored_where(store: &Store, tag: Tag, wanted: impl Fn(&str) -> bool) -> Result<Self> {
+    fn stored_where(store: &Store, tag: Tag, wanted: impl FnMut(&str) -> bool) -> Result<Self> {
         let mut policy = Self::default();
         for row in table::read(&file(store, tag, "policy"), wanted)? {
             match row {
@@ -139,6 +153,7 @@ impl Policy {
                 Row::Rule(rule) => policy.rules.push(rule),
             }
         }
+        policy.rules.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(policy)
     }
 

@@ -149,7 +149,7 @@ impl OwnCommand {
         let is_program = |word: &&str| word.contains(".paqad-ai/");
         let reconfigures = |name: &str| Some(Self::Reconfigures(name.to_owned()));
         match (call.name(), &words[..]) {
-            ("codex", [Some("features"), Some("disable"), Some("hooks")]) => {
+            ("codex", [Some("features"), Some("disable"), Some("hooks" | "codex_hooks")]) => {
                 return reconfigures("codex features disable hooks");
             }
             ("chmod" | "chown", _) if words.iter().flatten().any(is_program) => {

@@ -8,7 +8,7 @@ use scratch::Scratch;
 
 use crate::artifact::Artifact;
 use crate::change::{ChangeId, Standing};
-use crate::classify::Kind;
+use crate::classify::{self, Kind};
 use crate::git::{self, Commit};
 use crate::hooks::Setup;
 use crate::messages::Voice;
@@ -21,6 +21,8 @@ use crate::settings::{Key, Settings};
 use crate::verify::{self, Grade, Item, Receipt, Subject};
 use crate::work::{self, Baseline, Trace, Tree, Work, chores};
 use crate::{Problem, Result, project_file, text};
+
+const TAINTED: &str = "installed packages may lead the checks to code that is not committed; commit or stash it, and verify again";
 
 /// The commits that a verification is about.
 struct Span {
@@ -62,6 +64,8 @@ struct Bench {
     settings: Settings,
     is_bases: bool,
     scratch: Option<Scratch>,
+    /// The checks could reach code that is not committed.
+    is_tainted: bool,
 }
 
 impl Bench {
@@ -93,6 +97,7 @@ impl Bench {
                 settings: Settings::of_team(project),
                 is_bases,
                 scratch: None,
+                is_tainted: false,
             });
         }
         let scratch = Scratch::of(project, if is_bases { &span.base } else { &span.head })?;
@@ -102,8 +107,9 @@ impl Bench {
         for script in policy.scripts.iter().filter(|script| unlike_base.contains(script)) {
             scratch.take(&span.base, script)?;
         }
-        scratch.borrow_ignored(project)?;
-        Ok(Self { policy, settings, is_bases, scratch: Some(scratch) })
+        let is_tainted = scratch.borrow_ignored(project)?
+            && tree.dirty().any(|path| classify::is_source(path.as_str()));
+        Ok(Self { policy, settings, is_bases, scratch: Some(scratch), is_tainted })
     }
 }
 
@@ -111,7 +117,7 @@ impl Bench {
 pub fn verify(project: &Project, reference: &str, setup: Setup<'_>) -> Result<Report> {
     let (span, tree) = (Span::find(project, reference)?, Baseline::tree_now(project)?);
     let files = work::between(project, Some(&span.fork), &span.head)?;
-    let Bench { policy, settings, is_bases, scratch } =
+    let Bench { policy, settings, is_bases, scratch, is_tainted } =
         Bench::set_up(project, &span, &tree, setup.host_folders)?;
     let (project, tree) =
         (scratch.as_ref().map_or(project, |scratch| &scratch.project), tree.without_changes());
@@ -165,6 +171,7 @@ pub fn verify(project: &Project, reference: &str, setup: Setup<'_>) -> Result<Re
             lost: false,
         };
         items = verify::verify(&subject, setup.runner)?.receipt.items;
+        items.extend(is_tainted.then(|| Item::new("work tree", Grade::Inconclusive, TAINTED)));
     }
     let unfinished = changes.iter().filter(|other| {
         lacking(other) > 0

@@ -18,18 +18,23 @@ impl Scratch {
     pub(super) fn of(original: &Project, commit: &Commit) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("paqad-verify-").tempdir()?;
         let top = paths::real(folder.path());
-        let format = if commit.as_str().len() == 64 {
-            "--object-format=sha256"
-        } else {
-            "--object-format=sha1"
-        };
-        git::run(&top, &["init", "--quiet", "--template=", format])?;
+        let mut init = vec!["init", "--quiet", "--template="];
+        init.extend((commit.as_str().len() == 64).then_some("--object-format=sha256"));
+        git::run(&top, &init)?;
         let source = original.repository.common_dir();
         files::write(
             &top.join(".git/objects/info/alternates"),
             source.join("objects").as_os_str().as_encoded_bytes(),
         )?;
         files::optional(fs_err::copy(source.join("shallow"), top.join(".git/shallow")))?;
+        // Checks may ask for the version, which tools take from the tags.
+        let tags = ["for-each-ref", "--format=create %(refname) %(objectname)", "refs/tags"];
+        git::ask(&top, &["update-ref", "--stdin"], &git::run(&original.root, &tags)?)?;
+        // This makes a partial clone fetch the files that it lacks.
+        git::run(
+            &original.repository.top,
+            &["diff-tree", "-r", "--shortstat", "HEAD", commit.as_str()],
+        )?;
         let scratch = Self { project: Project::at(&top.join(original.prefix()))?, _folder: folder };
         scratch.switch(commit)?;
         Ok(scratch)
@@ -54,8 +59,10 @@ impl Scratch {
         self.checkout(&self.project.root, &[commit.as_str(), "--", path.as_str()])
     }
 
-    /// Links in what git ignores in `original`, such as installed packages, which checks need.
-    pub(super) fn borrow_ignored(&self, original: &Project) -> Result<()> {
+    /// Links in what git ignores in `original`, such as installed packages, which checks need. Says
+    /// whether those may lead back to its files, as the packages of a workspace do.
+    pub(super) fn borrow_ignored(&self, original: &Project) -> Result<bool> {
+        let mut leads_back = false;
         let listing =
             ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
         for path in git::paths(&original.repository.top, &listing)?
@@ -63,6 +70,10 @@ impl Scratch {
             .filter(|path| !path.as_str().contains(".paqad/"))
         {
             let path = path.as_str().trim_end_matches('/');
+            leads_back |= matches!(
+                path.rsplit('/').next(),
+                Some("node_modules" | ".venv" | "venv" | "vendor")
+            );
             let (target, link) =
                 (original.repository.top.join(path), self.project.repository.top.join(path));
             // One whose folder is not in this commit, or that needs rights on Windows, is done without.
@@ -75,6 +86,6 @@ impl Scratch {
                 std::os::windows::fs::symlink_file(target, link)
             };
         }
-        Ok(())
+        Ok(leads_back)
     }
 }

@@ -26,15 +26,15 @@ struct Text {
 
 impl Texts {
     pub(crate) fn read(project: &Project, id: &ChangeId) -> Result<Self> {
-        let mut texts = BTreeMap::new();
+        let (folder, mut texts) = (project.locate(id.folder())?, BTreeMap::new());
         for &artifact in Artifact::VARIANTS {
-            if let Some(bytes) =
-                files::read(&project.locate(id.file(artifact))?, files::TEXT_LIMIT)?
-            {
-                texts.insert(
-                    artifact,
-                    Text { content: text::decode(&bytes).into_owned(), digest: Digest::of(&bytes) },
-                );
+            let mut file = folder.join(artifact.file_name());
+            if file.is_symlink() {
+                file = project.locate(id.file(artifact))?;
+            }
+            if let Some(bytes) = files::read(&file, files::TEXT_LIMIT)? {
+                let content = text::decode(&bytes).into_owned();
+                texts.insert(artifact, Text { content, digest: Digest::of(&bytes) });
             }
         }
         Ok(Self(texts))

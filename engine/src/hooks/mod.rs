@@ -22,7 +22,7 @@ use crate::event::{Call, Event, EventKind, Reply, Verdict};
 use crate::project::Project;
 use crate::protection::Guarded;
 use crate::settings::Surroundings;
-use crate::verify::Runner;
+use crate::verify::{KEEP_WORKING, Runner};
 
 /// What the engine is handed by the program around it.
 #[derive(Clone, Copy)]
@@ -54,9 +54,10 @@ pub fn answer(project: &Project, event: Event, setup: Setup<'_>) -> Result<Verdi
     let Event { caller, kind } = event;
     let hook = Hook::new(project, &caller, setup);
     // Switching Paqad off takes effect at once only if the agent cannot have done it.
-    let is_users_prompt = matches!(&kind, EventKind::Prompt(text) if caller.subagent.is_none() && !text.contains(crate::verify::KEEP_WORKING));
+    let is_users_prompt = caller.subagent.is_none()
+        && matches!(&kind, EventKind::Prompt(text) if !text.contains(KEEP_WORKING));
     if !hook.is_enabled() && (is_users_prompt || !hook.was_switched_off_unseen()) {
-        let is_stop = matches!(kind, EventKind::Stop { .. });
+        let is_stop = matches!(kind, EventKind::Stop(_));
         return if is_stop || is_users_prompt {
             stop::disabled(&hook, is_stop)
         } else {
@@ -70,8 +71,8 @@ pub fn answer(project: &Project, event: Event, setup: Setup<'_>) -> Result<Verdi
         EventKind::BeforeTool(call) => before_tool(&hook, call),
         EventKind::Afterwards => tool::afterwards(&hook),
         EventKind::UserAnswered => tool::user_answered(&hook),
-        EventKind::Stop { is_waiting: true, message, .. } => stop::pause(&hook, &message),
-        EventKind::Stop { continued, message, .. } => stop::stop(&hook, continued, &message),
+        EventKind::Stop(end) if end.is_waiting => stop::pause(&hook, &end.message),
+        EventKind::Stop(end) => stop::stop(&hook, &end),
         EventKind::SubagentStop(message) => stop::subagent_stop(&hook, &message),
     }
 }

@@ -4,7 +4,7 @@ use super::{Hook, attribution, tampering};
 use crate::artifact::Artifact;
 use crate::change::{ChangeId, Footprint, Standing};
 use crate::digest::{Digest, Tag};
-use crate::event::{Reply, Verdict};
+use crate::event::{Reply, TurnEnd, Verdict};
 use crate::paths::RelPath;
 use crate::settings::Modes;
 use crate::stage::{self, Stage};
@@ -51,7 +51,10 @@ pub(super) fn pause(hook: &Hook<'_>, message: &str) -> Result<Verdict> {
     Ok(Verdict::default())
 }
 
-pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Verdict> {
+pub(super) fn stop(
+    hook: &Hook<'_>,
+    TurnEnd { continued, message, .. }: &TurnEnd,
+) -> Result<Verdict> {
     let survey = Tree::survey(hook.project)?;
     let mut conversation = hook.conversation()?;
     // With no earlier sight of the turn, nothing tells the agent's work from the user's.
@@ -141,7 +144,7 @@ pub(super) fn stop(hook: &Hook<'_>, continued: bool, message: &str) -> Result<Ve
         hook,
         &subject,
         verification,
-        continued || lost || only_reviewed && tampered.is_empty(),
+        *continued || lost || only_reviewed && tampered.is_empty(),
     )
 }
 

@@ -8,7 +8,6 @@ use crate::change::{Change, ChangeId, Texts};
 use crate::edit::Operation;
 use crate::paths::RelPath;
 use crate::state::conversation::Conversation;
-use crate::state::journal;
 
 /// The change that the edit belongs to: the last one that it writes in, or else the conversation's.
 pub(super) struct Subject<'a> {
@@ -60,11 +59,9 @@ impl<'a> Subject<'a> {
         targets: &[Target<'_>],
         features: &[&RelPath],
     ) -> Result<()> {
-        journal::record(
-            &hook.store,
-            hook.caller.conversation(),
-            targets.iter().map(|target| &target.path),
-        )?;
+        for target in targets {
+            conversation.edits.add(&target.path);
+        }
         let Some(change) = &mut self.change else { return Ok(()) };
         if let Some(written) = &self.written {
             change.claim(hook.caller, written.iter().copied())?;

@@ -7,7 +7,6 @@ use crate::Result;
 use crate::change::ChangeId;
 use crate::event::{Reply, Verdict};
 use crate::state::conversation::{Conversation, Opening};
-use crate::state::journal;
 
 /// The most changes that are watched at once. Each costs every later call of the turn a look.
 const MAX_WATCHED: usize = 4;
@@ -35,7 +34,7 @@ pub(super) fn unseen(
     let turn = hook.turn(conversation)?;
     (turn.could_write, turn.ran_unseen, turn.ended) = (true, true, false);
     if conversation.change.is_some() {
-        journal::record_unseen(&hook.store, hook.caller.conversation())?;
+        conversation.edits.add_unseen();
     }
     for id in command
         .into_iter()

@@ -46,19 +46,33 @@ fn prefixes(expression: &Hir) -> Option<Vec<String>> {
 }
 
 /// A text that is searched for hints.
-#[derive(Debug, Default)]
-pub(crate) struct Haystack(Vec<u8>);
+#[derive(Debug)]
+pub(crate) struct Haystack {
+    bytes: Vec<u8>,
+    /// Marks each three bytes in a row that it has, which rules most hints out without a search.
+    triples: Vec<bool>,
+}
+
+const TRIPLE_SLOTS: usize = 4093;
+
+fn slots(text: &[u8]) -> impl Iterator<Item = usize> {
+    text.array_windows().map(|&[a, b, c]| {
+        (usize::from(a) << 14 | usize::from(b) << 7 | usize::from(c)) % TRIPLE_SLOTS
+    })
+}
 
 impl Haystack {
     pub(crate) fn of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut bytes = Vec::new();
+        let (mut bytes, mut triples) = (Vec::new(), vec![false; TRIPLE_SLOTS]);
         texts.into_iter().for_each(|text| bytes.extend_from_slice(text.as_bytes()));
         bytes.make_ascii_lowercase();
-        Self(bytes)
+        slots(&bytes).for_each(|slot| triples[slot] = true);
+        Self { bytes, triples }
     }
 
     pub(crate) fn holds(&self, hint: &str) -> bool {
-        memchr::memmem::find(&self.0, hint.as_bytes()).is_some()
+        slots(hint.as_bytes()).all(|slot| self.triples[slot])
+            && memchr::memmem::find(&self.bytes, hint.as_bytes()).is_some()
     }
 }
 

@@ -95,14 +95,7 @@ pub(super) fn read(
 ) -> Result<Reading, GaveUp> {
     let mut scope = Scope { folder: Some(folder.to_owned()), ..Scope::default() };
     scope.set("HOME", vec![Word::new(home.to_string_lossy())], true);
-    // A host may call its shell Bash whatever it is.
-    let is_foreign = line.lines().next().unwrap_or_default().split(' ').any(|word| {
-        word.starts_with("$env:")
-            || matches!(
-                word.as_bytes(),
-                [b'.', b'\\', b'A'..=b'z', ..] | [b'A'..=b'Z', b':', b'\\', ..]
-            )
-    });
+    let is_foreign = looks_like_powershell(line);
     let mut reader = Reader {
         reading: Reading { is_foreign, ..Reading::default() },
         budget: BUDGET,
@@ -111,6 +104,15 @@ pub(super) fn read(
     };
     reader.script(line, &mut scope, &Input::Unknown)?;
     Ok(reader.reading)
+}
+
+/// A host may call its shell Bash whatever it is. Windows paths and variables, outside quotes, tell.
+fn looks_like_powershell(line: &str) -> bool {
+    let unquoted = line.lines().next().unwrap_or_default().split(['\'', '"']).step_by(2);
+    unquoted.flat_map(|part| part.split(' ')).any(|word| match word.as_bytes() {
+        [b'.', b'\\', letter, ..] | [letter, b':', b'\\', ..] => letter.is_ascii_alphabetic(),
+        _ => word.starts_with("$env:"),
+    })
 }
 
 impl Reader {
@@ -163,7 +165,7 @@ impl Reader {
                         .run(stage, &mut scope.clone(), &flow)?
                         .map_or(Input::Unknown, Input::Text);
                 }
-                return Ok(if let Input::Text(text) = flow { Some(text) } else { None });
+                return Ok(flow.text().cloned());
             }
             Node::Perhaps(inner) => {
                 let mut branch = scope.clone();
@@ -248,7 +250,7 @@ impl Reader {
         if let Some(name) = name.strip_suffix('+') {
             let before =
                 scope.values(&format!("{name}[@]")).unwrap_or_else(|| vec![Word::unknown()]);
-            self.spend(before.iter().map(|word| word.text().len() + size_of::<Word>()).sum())?;
+            self.spend(before.iter().map(Word::cost).sum())?;
             let is_array = matches!(assignment.last(), Some(Part::Array(_)));
             values = if is_array {
                 [before, values].concat()
@@ -357,14 +359,14 @@ impl Reader {
     }
 
     fn launch(&mut self, invocation: Invocation) -> Output {
-        let input = if let Input::Text(text) = &invocation.input { Some(text) } else { None };
+        let input = invocation.input.text();
         self.spend(
             invocation
                 .words
                 .iter()
                 .chain(invocation.environment.values())
                 .chain(input)
-                .map(|word| word.text().len() + size_of::<Word>())
+                .map(Word::cost)
                 .sum(),
         )?;
         let mut output = None;

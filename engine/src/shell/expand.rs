@@ -101,7 +101,7 @@ impl Reader {
                 }
                 Part::Array(_) => (vec![Word::unknown()], true),
             };
-            self.spend(values.iter().map(|value| value.text().len() + size_of::<Word>()).sum())?;
+            self.spend(values.iter().map(Word::cost).sum())?;
             fields.push_all(&values, quoted || keeps_whole);
         }
         fields.end();

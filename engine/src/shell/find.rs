@@ -5,6 +5,9 @@ use super::{Invocation, Word};
 /// What a `find` runs for each file.
 pub(super) const ACTIONS: [&str; 4] = ["-exec", "-execdir", "-ok", "-okdir"];
 
+/// The most starting points that are followed.
+const MAX_STARTS: usize = 8;
+
 /// A pattern for each starting point, if the search asks for nothing but a name and regular files.
 pub(super) fn patterns(find: &Invocation) -> Option<Vec<Word>> {
     let arguments = find.arguments();
@@ -28,5 +31,5 @@ pub(super) fn patterns(find: &Invocation) -> Option<Vec<Word>> {
         let start = Some(start.text()).filter(|start| !matches!(*start, "(" | "!"))?;
         Some(Word::pattern(format!("{}/**/{}", start.trim_end_matches('/'), name.unwrap_or("*"))))
     };
-    if starts.is_empty() { &here } else { starts }.iter().map(below).collect()
+    if starts.is_empty() { &here } else { starts }.iter().take(MAX_STARTS).map(below).collect()
 }

@@ -12,6 +12,13 @@ pub(super) enum Launch {
     Script { source: Word, arguments: Vec<Word>, by: Invocation },
 }
 
+impl Launch {
+    /// A script with no arguments.
+    fn script(source: &Word, by: &Invocation) -> Self {
+        Self::Script { source: source.clone(), arguments: Vec::new(), by: by.clone() }
+    }
+}
+
 /// A wrapper's name, its options that take a value, and the operands of its own before the program.
 const WRAPPERS: &[(&str, &str, usize)] = &[
     ("busybox", "", 0),
@@ -90,11 +97,7 @@ const RUNNER_PLACES: Syntax = Syntax::leading(
 pub(super) fn unwrap(invocation: Invocation) -> Vec<Launch> {
     let (name, arguments) = (invocation.name(), invocation.arguments());
     let runs = |words: &[Word]| Invocation { words: words.to_vec(), ..invocation.clone() };
-    let script = |source: &Word| Launch::Script {
-        source: source.clone(),
-        arguments: Vec::new(),
-        by: invocation.clone(),
-    };
+    let script = |source: &Word| Launch::script(source, &invocation);
     let launch = match name {
         "bash" | "sh" | "dash" | "zsh" | "ksh" | "ash" => shell(&invocation),
         "su" | "runuser" | "script" | "nix-shell" => {
@@ -107,11 +110,7 @@ pub(super) fn unwrap(invocation: Invocation) -> Vec<Launch> {
             Some(script(&Word::join(&Syntax::leading("-n --interval").split(arguments).operands)))
         }
         "xargs" | "parallel" => for_each_input(&invocation),
-        "find" => {
-            return for_each_found(&invocation)
-                .chain([Launch::Itself(invocation.clone())])
-                .collect();
-        }
+        "find" => return for_each_found(&invocation),
         "mise" | "direnv" => {
             let own = match (name, Syntax::leading("").split(arguments).subcommand().0) {
                 ("mise", "exec" | "x") => arguments.iter().position(|word| word.text() == "--"),
@@ -146,30 +145,32 @@ fn for_each_input(invocation: &Invocation) -> Option<Launch> {
         .map(|word| filled(word, placeholder, &item))
         .collect();
     if let ([line], "parallel") = (&words[..], invocation.name()) {
-        return Some(Launch::Script {
-            source: line.clone(),
-            arguments: Vec::new(),
-            by: invocation.clone(),
-        });
+        return Some(Launch::script(line, invocation));
     }
     words.first()?;
     words.extend((!options.has("-I -i --replace")).then_some(item));
     Some(Launch::Program(Invocation { words, input: Input::Unknown, ..invocation.clone() }))
 }
 
-fn for_each_found(invocation: &Invocation) -> impl Iterator<Item = Launch> {
-    let mut found = find::patterns(invocation).and_then(|patterns| patterns.into_iter().next());
-    let parts = invocation.arguments().split(|word| matches!(word.text(), ";" | "+"));
-    parts.filter_map(move |part| {
-        let start = part.iter().position(|word| find::ACTIONS.contains(&word.text()))?;
+fn for_each_found(invocation: &Invocation) -> Vec<Launch> {
+    let (mut found, mut launches) = (find::patterns(invocation), Vec::new());
+    for part in invocation.arguments().split(|word| matches!(word.text(), ";" | "+")) {
+        let Some(start) = part.iter().position(|word| find::ACTIONS.contains(&word.text())) else {
+            continue;
+        };
+        let folder = invocation.folder.clone().filter(|_| !part[start].text().ends_with("dir"));
         // Each action is a test for those after it.
-        let item = found.take().unwrap_or_else(Word::unknown);
-        Some(Launch::Program(Invocation {
-            words: part[start + 1..].iter().map(|word| filled(word, "{}", &item)).collect(),
-            folder: invocation.folder.clone().filter(|_| !part[start].text().ends_with("dir")),
-            ..invocation.clone()
-        }))
-    })
+        for item in found.take().unwrap_or_else(|| vec![Word::unknown()]) {
+            launches.push(Launch::Program(Invocation {
+                words: part[start + 1..].iter().map(|word| filled(word, "{}", &item)).collect(),
+                folder: folder.clone(),
+                environment: invocation.environment.clone(),
+                input: Input::Unknown,
+            }));
+        }
+    }
+    launches.push(Launch::Itself(invocation.clone()));
+    launches
 }
 
 /// A pattern stands for its files only as a word of its own.
@@ -229,11 +230,7 @@ fn script_file(runtime: &str, arguments: &[Word]) -> Option<Vec<Word>> {
 fn package(invocation: &Invocation, arguments: &[Word]) -> Option<Launch> {
     let options = RUNNER_OPTIONS.split(arguments);
     if let Some(source) = options.value("-c --call") {
-        return Some(Launch::Script {
-            source: source.clone(),
-            arguments: Vec::new(),
-            by: invocation.clone(),
-        });
+        return Some(Launch::script(source, invocation));
     }
     let (name, rest) = options.subcommand();
     let unversioned = name
@@ -306,7 +303,7 @@ fn wrapper(invocation: &Invocation) -> Option<Launch> {
             by: inner,
         },
         ([option, source], _) if name == "flock" && matches!(option.text(), "-c" | "--command") => {
-            Launch::Script { source: source.clone(), arguments: Vec::new(), by: inner }
+            Launch::script(source, &inner)
         }
         ([], _) => return None,
         ([end, rest @ ..], _) if end.text() == "--" => {

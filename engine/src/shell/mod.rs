@@ -71,6 +71,12 @@ pub(crate) enum Input {
     File(Word),
 }
 
+impl Input {
+    fn text(&self) -> Option<&Word> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+}
+
 impl Invocation {
     /// The program's name, without its folder or a Windows extension.
     pub fn name(&self) -> &str {
@@ -144,7 +150,7 @@ pub fn read(line: &str, folder: &Path, home: &Path) -> Result<Reading, GaveUp> {
         return Err(GaveUp::Size);
     }
     // Nearly every command is too short and flat to need a guard, and a thread costs more than it does.
-    match evaluate::read(line, folder, home, is_harmless) {
+    match evaluate::read(line, folder, home, syntax::is_harmless) {
         Err(GaveUp::Effort) => {}
         done => return done,
     }
@@ -155,23 +161,6 @@ pub fn read(line: &str, folder: &Path, home: &Path) -> Result<Reading, GaveUp> {
         .spawn(move || _ = sender.send(evaluate::read(&line, &folder, &home, |_| true)));
     // A reader that overruns is left behind, and ends with the process.
     reader.ok().and_then(|_| receiver.recv_timeout(TIME_LIMIT).ok()).unwrap_or(Err(GaveUp::Effort))
-}
-
-/// Whether the parser is sure to be quick with this text. It skips a quoted here-document's body.
-fn is_harmless(source: &str) -> bool {
-    let around_document = source.split_once("<<'").and_then(|(before, rest)| {
-        let (end, rest) = rest.split_once('\'')?;
-        let (line, body) = rest.split_once('\n')?;
-        let is_in_force = [before.trim_end_matches("\"$(cat "), line]
-            .iter()
-            .all(|part| !part.contains(['\'', '"', '\\', '#', '`', '(', '{', '[', '<']));
-        Some([before, line, format!("\n{body}\n").split_once(&format!("\n{end}\n"))?.1].concat())
-            .filter(|_| is_in_force)
-    });
-    let parsed = around_document.as_deref().unwrap_or(source);
-    source.len() <= 16 << 10
-        && parsed.len() <= 400
-        && parsed.bytes().filter(|byte| b"({`".contains(byte)).count() <= 4
 }
 
 /// Reads a PowerShell line, but only one so plain that Bash runs the same programs with the same

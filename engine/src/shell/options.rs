@@ -44,14 +44,14 @@ impl Syntax {
             } else if text.starts_with('-') && text.len() > 1 {
                 for (at, letter) in text.char_indices().skip(1) {
                     let name = format!("-{letter}");
-                    let attached = Some(&text[at + letter.len_utf8()..])
-                        .filter(|value| !value.is_empty())
-                        .map(|value| word.with_text(value));
+                    let value =
+                        Some(&text[at + letter.len_utf8()..]).filter(|value| !value.is_empty());
+                    let attached = || value.map(|value| word.with_text(value));
                     if self.lists(&name) {
-                        split.options.push((name, attached.or_else(|| rest.next().cloned())));
+                        split.options.push((name, attached().or_else(|| rest.next().cloned())));
                         break;
                     } else if self.lists(&format!("{name}?")) {
-                        split.options.push((name, attached));
+                        split.options.push((name, attached()));
                         break;
                     }
                     split.options.push((name, None));

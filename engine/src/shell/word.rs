@@ -39,6 +39,11 @@ impl Word {
         &self.text
     }
 
+    /// The bytes that a copy of it takes.
+    pub(super) fn cost(&self) -> usize {
+        self.text.len() + size_of::<Self>()
+    }
+
     pub(super) fn push(&mut self, text: &str) {
         self.text.push_str(text);
     }

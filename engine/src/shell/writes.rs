@@ -16,6 +16,13 @@ struct Writes {
     folder: Option<PathBuf>,
 }
 
+/// What becomes of the files that are copied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sources {
+    Stay,
+    Go,
+}
+
 pub(super) fn of(reading: &Reading) -> Vec<FileEdit> {
     let mut writes = Writes::default();
     for redirection in &reading.redirections {
@@ -44,8 +51,7 @@ impl Writes {
         match invocation.name() {
             "tee" | "sponge" => {
                 let options = split("");
-                let text =
-                    if let Input::Text(text) = &invocation.input { Some(text) } else { None };
+                let text = invocation.input.text();
                 options
                     .operands
                     .iter()
@@ -103,16 +109,23 @@ impl Writes {
             }
             "rm" | "unlink" => self.remove(&split("").operands),
             "install" if split("-m -o -g -t").has("-d --directory") => {}
-            name @ ("cp" | "mv" | "ln" | "install") => self.copy(arguments, name == "mv"),
+            "cp" | "ln" | "install" => self.copy(arguments, Sources::Stay),
+            "mv" => self.copy(arguments, Sources::Go),
             "rsync"
                 if !split("-e -f").has("-n")
                     && !arguments.iter().any(|word| word.text().contains(':')) =>
             {
-                self.copy(
-                    &split("-e -f --exclude --include --filter --exclude-from --files-from")
-                        .operands,
-                    false,
-                );
+                let mut operands =
+                    split("-e -f --exclude --include --filter --exclude-from --files-from")
+                        .operands;
+                // To rsync, a source that ends in `/` is that folder's content.
+                operands
+                    .iter_mut()
+                    .rev()
+                    .skip(1)
+                    .filter(|word| word.text().ends_with('/'))
+                    .for_each(|word| word.push("."));
+                self.copy(&operands, Sources::Stay);
             }
             "patch" => self.patch(invocation),
             "apply_patch" | "applypatch" => self.apply_patch(invocation),
@@ -151,7 +164,7 @@ impl Writes {
         match subcommand {
             _ if options.has("-n --cached --check --directory --include --exclude")
                 || global.has("--git-dir --work-tree") => {}
-            "mv" => self.copy(rest, true),
+            "mv" => self.copy(rest, Sources::Go),
             "rm" => self.remove(&options.operands),
             "checkout" | "restore" => self.change(older_policy(subcommand, rest).iter()),
             "apply" if options.has("--apply") || !options.has("--stat --numstat --summary") => {
@@ -227,7 +240,7 @@ impl Writes {
         }
     }
 
-    fn copy(&mut self, arguments: &[Word], moves: bool) {
+    fn copy(&mut self, arguments: &[Word], fate: Sources) {
         let options =
             Syntax::mixed("-t -S -m -o -g --target-directory --suffix --mode --owner --group")
                 .split(arguments);
@@ -238,7 +251,7 @@ impl Writes {
         else {
             return;
         };
-        if moves {
+        if fate == Sources::Go {
             self.remove(sources);
         }
         let Some(destination) = self.paths([target]).pop().filter(|_| !sources.is_empty()) else {
@@ -273,14 +286,12 @@ impl Writes {
 
     /// The text of `file`, or else of the program's input. An earlier redirect may have written it.
     fn text(&self, file: Option<&Word>, invocation: &Invocation) -> Option<String> {
-        let ((Some(file), _) | (None, Input::File(file))) = (file, &invocation.input) else {
-            return if let Input::Text(text) = &invocation.input {
-                Some(text.to_string())
-            } else {
-                None
-            };
+        let path = match (file, &invocation.input) {
+            (Some(file), _) => file.path_from(self.folder.as_deref())?,
+            // The shell opens this one, before the program changes its folder.
+            (None, Input::File(file)) => file.path_from(invocation.folder.as_deref())?,
+            (None, input) => return input.text().map(Word::to_string),
         };
-        let path = file.path_from(invocation.folder.as_deref())?;
         match self.edits.iter().rfind(|edit| edit.path == path) {
             Some(edit) => (edit.operation == Operation::Write).then(|| edit.added.clone()),
             None => files::read_text(&path).ok()?,

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use super::journal::Edits;
 use super::{Doc, Store};
 use crate::Result;
 use crate::change::{ChangeId, Watch};
@@ -26,6 +27,8 @@ pub(crate) struct Conversation {
     record: Doc<Record>,
     /// Each subagent's is in a file of its own, so that many of them cost the others nothing.
     subagent: Option<Doc<Reader>>,
+    /// What the present call adds to the journal of edits.
+    pub(crate) edits: Edits,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -119,7 +122,7 @@ impl Conversation {
             |subagent: &Subagent| store.open(&name(&format!("{}.json", Tag::of(&subagent.id))));
         let subagent = caller.subagent.as_ref().map(open).transpose()?;
         record.lost |= record.was_lost() || subagent.as_ref().is_some_and(Doc::was_lost);
-        Ok(Self { record, subagent })
+        Ok(Self { record, subagent, edits: Edits::new(store, caller.conversation()) })
     }
 
     /// What the calling agent has been given.
@@ -128,6 +131,7 @@ impl Conversation {
     }
 
     pub(crate) fn save(&mut self) -> Result<()> {
+        self.edits.save()?;
         self.record.save()?;
         self.subagent.as_mut().map_or(Ok(()), Doc::save)
     }

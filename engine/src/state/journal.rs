@@ -16,9 +16,9 @@ const OLD_FILE: &str = "edits.old.jsonl";
 const SIZE_LIMIT: u64 = 1 << 20;
 
 #[derive(Serialize, Deserialize)]
-struct Edit<P> {
+struct Edit {
     conversation: Tag,
-    path: P,
+    path: RelPath,
 }
 
 /// The files named by edits since some point.
@@ -35,17 +35,32 @@ impl Named {
     }
 }
 
-pub(crate) fn record<'a>(
-    store: &Store,
+/// One conversation's rows, gathered so that they take one write.
+#[derive(Debug)]
+pub(crate) struct Edits {
+    store: Store,
     conversation: Tag,
-    paths: impl Iterator<Item = &'a RelPath>,
-) -> Result<()> {
-    store.append(FILE, paths.map(|path| Edit { conversation, path }))
+    paths: Vec<RelPath>,
 }
 
-/// Notes that a conversation with a change of its own may write any file.
-pub(crate) fn record_unseen(store: &Store, conversation: Tag) -> Result<()> {
-    record(store, conversation, [&RelPath::default()].into_iter())
+impl Edits {
+    pub(super) fn new(store: &Store, conversation: Tag) -> Self {
+        Self { store: store.clone(), conversation, paths: Vec::new() }
+    }
+
+    pub(crate) fn add(&mut self, path: &RelPath) {
+        self.paths.push(path.clone());
+    }
+
+    /// Notes that a conversation with a change of its own may write any file.
+    pub(crate) fn add_unseen(&mut self) {
+        self.paths.push(RelPath::default());
+    }
+
+    pub(super) fn save(&mut self) -> Result<()> {
+        let conversation = self.conversation;
+        self.store.append(FILE, self.paths.drain(..).map(|path| Edit { conversation, path }))
+    }
 }
 
 fn start(store: &Store) -> u64 {
@@ -62,7 +77,7 @@ pub(crate) fn since(store: &Store, point: u64, me: Tag) -> Result<Named> {
     let old =
         start.checked_sub(point).map(|back| (OLD_FILE, store.size(OLD_FILE).saturating_sub(back)));
     for (file, offset) in old.into_iter().chain([(FILE, point.saturating_sub(start))]) {
-        for edit in store.rows::<Edit<RelPath>>(file, offset)?.flatten() {
+        for edit in store.rows::<Edit>(file, offset)?.flatten() {
             let author =
                 if edit.conversation == me { &mut named.by_me } else { &mut named.by_others };
             author.insert(edit.path);

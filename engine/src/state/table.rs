@@ -1,9 +1,10 @@
 //! A state file that is written once and read in part.
 //!
-//! Its first line gives the format and the size of the index. Each line of the index has a row's key
-//! and size, and the rows follow as JSON. Only those whose key is wanted are read.
+//! Its first line gives the format and the size of the index. Each line of the index has a row's size
+//! and key, and the rows follow as JSON. Only those whose key is wanted are read.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::Path;
 
 use serde::Serialize;
@@ -11,6 +12,9 @@ use serde::de::DeserializeOwned;
 
 use super::store::FORMAT;
 use crate::{Problem, Result, files};
+
+/// The hexadecimal digits of a size. With a fixed number, no time goes into finding their end.
+const DIGITS: usize = 8;
 
 fn label() -> String {
     format!("format {FORMAT} ")
@@ -26,9 +30,10 @@ pub(crate) fn write<T: Serialize>(
         let start = values.len();
         serde_json::to_writer(&mut values, &value)?;
         values.push(b'\n');
-        index.extend([&key, " ", &(values.len() - start).to_string(), "\n"]);
+        index.extend([&format!("{:0DIGITS$x}", values.len() - start), &key, "\n"]);
     }
-    let bytes = [format!("{}{}\n{index}", label(), index.len()).into_bytes(), values].concat();
+    let bytes =
+        [format!("{}{:0DIGITS$x}\n{index}", label(), index.len()).into_bytes(), values].concat();
     if files::optional(fs_err::read(path))?.as_ref() != Some(&bytes) {
         files::write(path, &bytes)?;
     }
@@ -39,35 +44,41 @@ pub(crate) fn read<T: DeserializeOwned>(
     path: &Path,
     wanted: impl FnMut(&str) -> bool,
 ) -> Result<Vec<T>> {
-    let rows = select(BufReader::new(fs_err::File::open(path)?), wanted);
+    let rows = select(&mut fs_err::File::open(path)?, wanted);
     Ok(rows.ok_or_else(|| Problem::new(path.display(), "is corrupt; the next prompt renews it"))?)
 }
 
 fn select<T: DeserializeOwned>(
-    mut file: BufReader<fs_err::File>,
+    file: &mut fs_err::File,
     mut wanted: impl FnMut(&str) -> bool,
 ) -> Option<Vec<T>> {
-    let mut line = String::new();
-    file.read_line(&mut line).ok()?;
-    let mut index_left: usize = line.strip_prefix(&label())?.trim_end().parse().ok()?;
-    // Each wanted row's size, after that of the unwanted ones before it.
-    let (mut spans, mut gap) = (Vec::new(), 0_i64);
-    while index_left > 0 {
-        line.clear();
-        index_left = index_left.checked_sub(file.read_line(&mut line).ok()?)?;
-        let (key, size) = line.strip_suffix('\n')?.rsplit_once(' ')?;
-        let size: u32 = size.parse().ok()?;
-        if wanted(key) {
-            spans.push((std::mem::take(&mut gap), size));
-        } else {
-            gap += i64::from(size);
+    let size = |digits: &str| u64::from_str_radix(digits, 16).ok();
+    let (label, whole) = (label(), file.metadata().ok()?.len());
+    let mut read = |start: u64, size: u64| {
+        let mut bytes = vec![0; usize::try_from(size).ok().filter(|_| size <= whole)?];
+        file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes)).ok()?;
+        String::from_utf8(bytes).ok()
+    };
+    let first = (label.len() + DIGITS + 1) as u64;
+    let index_size = size(read(0, first)?.strip_prefix(&label)?.trim_end())?;
+    let index = read(first, index_size)?;
+
+    let (mut spans, mut line_start, mut end) = (Vec::new(), 0, first + index_size);
+    for line_end in memchr::memchr_iter(b'\n', index.as_bytes()) {
+        let (digits, key) = index[line_start..line_end].split_at_checked(DIGITS)?;
+        let start = end;
+        (line_start, end) = (line_end + 1, end + size(digits)?);
+        match spans.last_mut() {
+            _ if !wanted(key) => {}
+            Some(Range { end: last, .. }) if *last == start => *last = end,
+            _ => spans.push(start..end),
         }
     }
-    let row = |(gap, size): (i64, u32)| {
-        file.seek_relative(gap).ok()?;
-        line.clear();
-        file.by_ref().take(size.into()).read_to_string(&mut line).ok()?;
-        serde_json::from_str(&line).ok()
-    };
-    spans.into_iter().map(row).collect()
+    let mut rows = Vec::new();
+    for span in spans {
+        for line in read(span.start, span.end - span.start)?.lines() {
+            rows.push(serde_json::from_str(line).ok()?);
+        }
+    }
+    (end == whole).then_some(rows)
 }

@@ -64,7 +64,8 @@ impl Config {
     }
 
     pub(crate) fn hooks_are_off(&self) -> bool {
-        self.0["features"]["hooks"] == false
+        // Codex still honours the earlier name.
+        ["hooks", "codex_hooks"].iter().any(|key| self.0["features"][key] == false)
     }
 
     pub(crate) fn trusts(&self, project: &Project) -> bool {

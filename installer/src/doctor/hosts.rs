@@ -152,7 +152,7 @@ fn approved_in_codex(Patient { project, machine, .. }: &Patient<'_>, path: &Path
     Ok(if config.hooks_are_off() {
         (
             Fail,
-            "`features.hooks = false` in Codex's config.toml turns all hooks off; remove it"
+            "`hooks` or `codex_hooks` under [features] in Codex's config.toml turns all hooks off; remove it"
                 .to_owned(),
         )
     } else if approvals.is_empty() {

@@ -1,54 +1,21 @@
-//! Bash's syntax, cut down to what decides which programs run. Only this module knows the parser.
+//! The parts of a word: text, quotes, variables and substitutions.
 
 use std::rc::Rc;
 
-use rable::{ListOperator, NodeKind};
+use rable::NodeKind;
 
-use super::{GaveUp, NESTING_LIMIT};
+use super::{Node, node};
 
 /// The most words that braces make of one.
 const MAX_CHOICES: usize = 64;
 /// The most places that are tried as the end of a substitution in free text.
 const MAX_ENDINGS: usize = 16;
 
-#[derive(Debug, Clone)]
-pub(super) enum Node {
-    Simple {
-        assignments: Vec<Template>,
-        words: Vec<Template>,
-    },
-    Sequence(Vec<Node>),
-    Pipeline(Vec<Node>),
-    /// It runs in a shell of its own, so what it sets is lost.
-    Apart(Rc<Node>),
-    /// It may not run, so what it sets is unknown afterwards.
-    Perhaps(Rc<Node>),
-    For {
-        variable: String,
-        words: Vec<Template>,
-        body: Rc<Node>,
-    },
-    Function {
-        name: String,
-        body: Rc<Node>,
-    },
-    Redirected(Rc<Node>, Vec<Redirect>),
-    /// These are expanded, and nothing else is run.
-    Expand(Vec<Template>),
-}
-
-#[derive(Debug, Clone)]
-pub(super) enum Redirect {
-    Write { target: Template, appends: bool, takes_output: bool },
-    Read(Template),
-    Text(Template),
-}
-
 /// A word before expansion.
-pub(super) type Template = Vec<Part>;
+pub(in crate::shell) type Template = Vec<Part>;
 
 #[derive(Debug, Clone)]
-pub(super) enum Part {
+pub(in crate::shell) enum Part {
     Text {
         text: String,
         quoted: bool,
@@ -68,136 +35,12 @@ pub(super) enum Part {
     Array(Vec<Template>),
 }
 
-/// `None` if it is not valid Bash.
-pub(super) fn parse(source: &str) -> Result<Option<Node>, GaveUp> {
-    let mut depth = 0_usize;
-    for byte in source.bytes() {
-        depth = (depth + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
-        if depth > NESTING_LIMIT {
-            return Err(GaveUp::Nesting);
-        }
-    }
-    Ok(rable::parse(source, true)
-        .ok()
-        .map(|nodes| Node::Sequence(nodes.iter().map(node).collect())))
-}
-
-fn node(parsed: &rable::Node) -> Node {
-    let shared = |parsed| Rc::new(node(parsed));
-    let perhaps = |parsed| Node::Perhaps(shared(parsed));
-    let (plain, redirects): (Node, &[rable::Node]) = match &parsed.kind {
-        NodeKind::Command { assignments, words, redirects } => (
-            Node::Simple {
-                assignments: assignments.iter().map(template).collect(),
-                words: words.iter().flat_map(with_choices).collect(),
-            },
-            redirects,
-        ),
-        NodeKind::Pipeline { commands, .. } => {
-            (Node::Pipeline(commands.iter().map(node).collect()), &[])
-        }
-        NodeKind::List { items } => {
-            let before = [None].into_iter().chain(items.iter().map(|item| item.operator));
-            let step = |(item, before): (&rable::ListItem, _)| match (before, item.operator) {
-                (_, Some(ListOperator::Background)) => Node::Apart(Rc::new(node(&item.command))),
-                (Some(ListOperator::Or), _) => Node::Perhaps(Rc::new(node(&item.command))),
-                _ => node(&item.command),
-            };
-            (Node::Sequence(items.iter().zip(before).map(step).collect()), &[])
-        }
-        NodeKind::If { condition, then_body, else_body, redirects } => (
-            Node::Sequence(
-                [node(condition), perhaps(then_body)]
-                    .into_iter()
-                    .chain(else_body.as_deref().map(perhaps))
-                    .collect(),
-            ),
-            redirects,
-        ),
-        NodeKind::While { condition, body, redirects }
-        | NodeKind::Until { condition, body, redirects } => {
-            (Node::Sequence(vec![node(condition), perhaps(body)]), redirects)
-        }
-        NodeKind::For { var, words, body, redirects }
-        | NodeKind::Select { var, words, body, redirects } => {
-            let arguments = || {
-                vec![vec![Part::Variable { name: "@".to_owned(), fallback: None, quoted: true }]]
-            };
-            let words = words
-                .as_ref()
-                .map_or_else(arguments, |words| words.iter().flat_map(with_choices).collect());
-            (Node::For { variable: var.clone(), words, body: shared(body) }, redirects)
-        }
-        NodeKind::ForArith { body, redirects, .. } => (perhaps(body), redirects),
-        NodeKind::Case { word, patterns, redirects } => {
-            let arms = patterns.iter().filter_map(|arm| arm.body.as_ref()).map(perhaps);
-            (
-                Node::Sequence(
-                    [Node::Expand(vec![template(word)])].into_iter().chain(arms).collect(),
-                ),
-                redirects,
-            )
-        }
-        NodeKind::Function { name, body } => {
-            (Node::Function { name: name.clone(), body: shared(body) }, &[])
-        }
-        NodeKind::Subshell { body, redirects } => (Node::Apart(shared(body)), redirects),
-        NodeKind::Coproc { command, .. } => (Node::Apart(shared(command)), &[]),
-        NodeKind::BraceGroup { body, redirects }
-        | NodeKind::ConditionalExpr { body, redirects } => (node(body), redirects),
-        NodeKind::ArithmeticCommand { raw_content, redirects, .. } => {
-            (Node::Expand(vec![free_text(raw_content)]), redirects)
-        }
-        NodeKind::Negation { pipeline: inner }
-        | NodeKind::Time { pipeline: inner, .. }
-        | NodeKind::UnaryTest { operand: inner, .. }
-        | NodeKind::CondNot { operand: inner }
-        | NodeKind::CondParen { inner } => (node(inner), &[]),
-        NodeKind::BinaryTest { left, right, .. }
-        | NodeKind::CondAnd { left, right }
-        | NodeKind::CondOr { left, right } => (Node::Sequence(vec![node(left), node(right)]), &[]),
-        NodeKind::CondTerm { value, .. } if value.contains(['$', '`']) => {
-            (Node::Expand(words_of(value).unwrap_or_default()), &[])
-        }
-        _ => (Node::Sequence(Vec::new()), &[]),
-    };
-    if redirects.is_empty() {
-        plain
-    } else {
-        Node::Redirected(Rc::new(plain), redirects.iter().filter_map(redirect).collect())
-    }
-}
-
-fn redirect(parsed: &rable::Node) -> Option<Redirect> {
-    match &parsed.kind {
-        NodeKind::HereDoc { content, quoted: true, .. } => {
-            Some(Redirect::Text(vec![text(content, true)]))
-        }
-        NodeKind::HereDoc { content, .. } => Some(Redirect::Text(free_text(content))),
-        NodeKind::Redirect { op, target, fd, .. } => {
-            let is_descriptor = matches!(&target.kind, NodeKind::Word { value, .. } if value.chars().all(|c| c.is_ascii_digit() || c == '-'));
-            match op.as_str() {
-                "<<<" => Some(Redirect::Text([template(target), vec![text("\n", true)]].concat())),
-                "<" => Some(Redirect::Read(template(target))),
-                ">&" if is_descriptor => None,
-                ">" | ">>" | ">|" | "&>" | "&>>" | ">&" | "<>" => Some(Redirect::Write {
-                    target: template(target),
-                    appends: op.ends_with(">>") || op == "<>",
-                    takes_output: matches!(fd, -1 | 1),
-                }),
-                _ => None,
-            }
-        }
-        _ => None,
-    }
-}
-
-fn text(text: impl Into<String>, quoted: bool) -> Part {
+pub(super) fn text(text: impl Into<String>, quoted: bool) -> Part {
     Part::Text { text: text.into(), quoted }
 }
 
 /// The words of a list such as `a "b c"`.
-fn words_of(list: &str) -> Option<Vec<Template>> {
+pub(super) fn words_of(list: &str) -> Option<Vec<Template>> {
     match &rable::parse(&format!(": {list}"), true).ok()?[..] {
         [rable::Node { kind: NodeKind::Command { words, .. }, .. }] => {
             Some(words.iter().skip(1).flat_map(with_choices).collect())
@@ -207,7 +50,7 @@ fn words_of(list: &str) -> Option<Vec<Template>> {
 }
 
 /// The words that `{a,b}` makes of one.
-fn with_choices(word: &rable::Node) -> Vec<Template> {
+pub(super) fn with_choices(word: &rable::Node) -> Vec<Template> {
     let NodeKind::Word { parts, .. } = &word.kind else { return Vec::new() };
     if !parts.iter().any(|part| matches!(part.kind, NodeKind::BraceExpansion { .. })) {
         return vec![template(word)];
@@ -238,7 +81,7 @@ fn with_choices(word: &rable::Node) -> Vec<Template> {
     words
 }
 
-fn template(word: &rable::Node) -> Template {
+pub(super) fn template(word: &rable::Node) -> Template {
     let NodeKind::Word { value, parts, .. } = &word.kind else { return Template::new() };
     let array = value
         .split_once("=(")
@@ -334,7 +177,7 @@ fn literal(raw: &str, quoted: &mut bool) -> Template {
 
 /// Text in which quotes mean nothing but substitutions still run, such as a here-document. The
 /// parser leaves these unread, so each substitution is cut out and parsed by itself.
-fn free_text(source: &str) -> Template {
+pub(super) fn free_text(source: &str) -> Template {
     let mut parts = Template::new();
     let mut rest = source;
     while let Some(at) = rest.find(['$', '`', '\\']) {
