@@ -6,7 +6,6 @@ use clap::{Args, Parser, Subcommand};
 use paqad_engine::settings::Key;
 use paqad_engine::text;
 use paqad_installer::Provider;
-use strum::VariantArray;
 
 /// Makes AI coding agents follow a team's process and prove their work.
 #[derive(Debug, Parser)]
@@ -253,7 +252,7 @@ pub enum Config {
 }
 
 fn key(name: &str) -> Result<Key, String> {
-    name.parse().map_err(|_| format!("the settings are {}", text::join(Key::VARIANTS, ", ")))
+    text::choice(name, "setting")
 }
 
 fn option(text: &str) -> Result<(String, String), &'static str> {

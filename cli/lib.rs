@@ -18,6 +18,22 @@ pub fn command() -> clap::Command {
     args::Arguments::command()
 }
 
+/// Each command's full name and help.
+pub fn helps() -> Vec<(String, String)> {
+    fn below(parent: &clap::Command, path: &str) -> Vec<(String, String)> {
+        let describe = |command: &clap::Command| {
+            let name = format!("{path} {}", command.get_name());
+            if command.has_subcommands() {
+                return below(command, &name);
+            }
+            let help = command.clone().bin_name(&name).disable_help_flag(true).render_help();
+            vec![(name, help.to_string().trim_end().to_owned())]
+        };
+        parent.get_subcommands().flat_map(describe).collect()
+    }
+    below(&command(), "paqad")
+}
+
 /// Runs what the process's arguments ask for.
 pub fn run() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();

@@ -73,6 +73,13 @@ fn subject(words: &[String]) -> anyhow::Result<(String, String)> {
 }
 
 fn check(context: &Context, words: &[String]) -> anyhow::Result<Exit> {
+    // This is a hook too, and to some host any other status is a refusal.
+    std::panic::set_hook(Box::new(|panic| {
+        note(format_args!("warning: the command was not judged: {panic}"));
+        #[expect(clippy::exit, reason = "a panic would abort")]
+        std::process::exit(0);
+    }));
+    paqad_installer::checkpoint("policy");
     let (line, session) = subject(words)?;
     let surroundings = &context.machine.surroundings;
     let overrides = match shell::read(&line, &context.workdir, &surroundings.home) {

@@ -8,8 +8,8 @@ use paqad_engine::files;
 use paqad_installer::release::archive::Files;
 use paqad_installer::release::{self, Channel};
 
-use crate::Target;
 use crate::target::System;
+use crate::{Target, manual};
 
 /// For a Windows program that comes without the `paqad-ai.exe` that a build puts beside it.
 const FORWARDING_SCRIPT: &str = "@\"%~dp0paqad.exe\" %*\r\n";
@@ -37,36 +37,8 @@ pub(crate) fn contents(target: Target, program: &Path, channel: &Channel) -> any
         clap_complete::generate(shell, &mut paqad::command(), "paqad", &mut script);
         add(name, script);
     }
-    let mut page = Vec::new();
-    let manual = clap_mangen::Man::new(paqad::command()).source(format!("paqad {}", channel.as_of));
-    manual.render_title(&mut page)?;
-    manual.render_name_section(&mut page)?;
-    manual.render_synopsis_section(&mut page)?;
-    manual.render_options_section(&mut page)?;
-    describe_commands(&paqad::command(), "paqad", &mut page)?;
-    add(release::MAN_PAGE, page);
+    add(release::MAN_PAGE, manual::page(&channel.as_of)?);
     Ok(contents)
-}
-
-/// Each command's help as a section, so that the one page refers to no others.
-fn describe_commands(parent: &clap::Command, path: &str, page: &mut Vec<u8>) -> anyhow::Result<()> {
-    use clap_mangen::roff::{Roff, roman};
-    for command in parent.get_subcommands() {
-        let path = format!("{path} {}", command.get_name());
-        if command.has_subcommands() {
-            describe_commands(command, &path, page)?;
-        } else {
-            let help =
-                command.clone().bin_name(&path).disable_help_flag(true).render_help().to_string();
-            Roff::new()
-                .control("SH", [path.as_str()])
-                .control("nf", [])
-                .text([roman(help.trim_end())])
-                .control("fi", [])
-                .to_writer(page)?;
-        }
-    }
-    Ok(())
 }
 
 /// The archive's extension and bytes.

@@ -3,6 +3,7 @@
 mod archive;
 pub mod build;
 pub mod keys;
+mod manual;
 mod msi;
 mod package;
 mod scripts;

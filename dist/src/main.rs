@@ -93,12 +93,17 @@ fn package(mut options: Package) -> anyhow::Result<()> {
     if options.targets.is_empty() && options.binaries.is_empty() {
         options.targets.push(build::this_machine()?);
     }
-    let given = options.targets.len() + options.binaries.len();
+    let mut given = std::collections::BTreeSet::new();
+    for target in options.targets.iter().chain(options.binaries.iter().map(|(target, _)| target)) {
+        ensure!(
+            given.insert(*target),
+            "{target} is given twice; name it once, with --target or --binary"
+        );
+    }
     let mut programs: BTreeMap<_, _> = options.binaries.into_iter().collect();
     for target in options.targets {
         programs.insert(target, build::build(target, &options.version)?);
     }
-    ensure!(programs.len() == given, "a target is given twice");
 
     let assets_url = options.assets_url.unwrap_or_else(|| options.url.clone());
     let report = Release {
@@ -108,6 +113,7 @@ fn package(mut options: Package) -> anyhow::Result<()> {
         keys,
         retired_keys,
         programs,
+        must_be_complete: options.complete,
     }
     .write(&options.out)?;
     for name in &report.written {
@@ -116,6 +122,5 @@ fn package(mut options: Package) -> anyhow::Result<()> {
     for what in &report.left_out {
         println!("left out {what}");
     }
-    ensure!(!options.complete || report.left_out.is_empty(), "the release is not complete");
     Ok(())
 }

@@ -9,17 +9,20 @@ use semver::Version;
 
 use crate::build::{is_installed, output_of};
 
-/// The MSI for a Windows archive's contents, or why there can be none.
-pub(crate) fn build(
-    version: &Version,
-    contents: &Files,
-) -> anyhow::Result<Result<Vec<u8>, String>> {
+pub(crate) enum Msi {
+    Built(Vec<u8>),
+    /// With the reason.
+    LeftOut(String),
+}
+
+/// The MSI for a Windows archive's contents.
+pub(crate) fn build(version: &Version, contents: &Files) -> anyhow::Result<Msi> {
     if !version.pre.is_empty()
         || version.major > 255
         || version.minor > 255
         || version.patch > 65_535
     {
-        return Ok(Err(format!("Windows Installer cannot number version {version}")));
+        return Ok(Msi::LeftOut(format!("Windows Installer cannot number version {version}")));
     }
     // Older versions abort on the element that sets PATH.
     let is_recent = || {
@@ -29,8 +32,10 @@ pub(crate) fn build(
                 .is_ok_and(|found: Version| found >= Version::new(0, 106, 0))
         })
     };
-    if !is_installed("wixl") || !is_installed("msibuild") || !is_recent() {
-        return Ok(Err("it needs wixl and msibuild from msitools 0.106 or later".to_owned()));
+    if !["wixl", "msibuild", "msiinfo"].into_iter().all(is_installed) || !is_recent() {
+        return Ok(Msi::LeftOut(
+            "it needs wixl, msibuild and msiinfo from msitools 0.106 or later".to_owned(),
+        ));
     }
 
     let folder = tempfile::tempdir()?;
@@ -69,5 +74,5 @@ pub(crate) fn build(
         run("msiinfo", &["export", "paqad.msi", "Environment"])?.contains("=-PATH"),
         "the MSI would not remove its PATH entry"
     );
-    Ok(Ok(fs_err::read(folder.path().join("paqad.msi"))?))
+    Ok(Msi::Built(fs_err::read(folder.path().join("paqad.msi"))?))
 }

@@ -8,6 +8,7 @@ use paqad_engine::files;
 use paqad_installer::release::{self, Address, Asset, Manifest, SigningKey};
 use semver::Version;
 
+use crate::msi::Msi;
 use crate::target::System;
 use crate::{Target, archive, msi, scripts};
 
@@ -26,6 +27,8 @@ pub struct Release {
     pub retired_keys: Vec<SigningKey>,
     /// The program for each target.
     pub programs: BTreeMap<Target, PathBuf>,
+    /// Whether to fail, before anything is written, if anything is left out.
+    pub must_be_complete: bool,
 }
 
 /// What was made.
@@ -49,7 +52,7 @@ impl Release {
         };
         let mut outputs = Vec::new();
         let mut chosen: Vec<(Target, Asset)> = Vec::new();
-        let mut installer = Err("there is no Windows program".to_owned());
+        let mut installer = Msi::LeftOut("there is no Windows program".to_owned());
         for (&target, program) in &self.programs {
             let contents =
                 archive::contents(target, program, &manifest.channel(&target.to_string()))?;
@@ -75,9 +78,16 @@ impl Release {
             .left_out
             .extend(absent.map(|target| format!("{target}: no --target or --binary for it")));
         match installer {
-            Ok(bytes) => outputs.push((format!("paqad-{}-x86_64.msi", self.version), bytes)),
-            Err(reason) => report.left_out.push(format!("the MSI: {reason}")),
+            Msi::Built(bytes) => {
+                outputs.push((format!("paqad-{}-x86_64.msi", self.version), bytes))
+            }
+            Msi::LeftOut(reason) => report.left_out.push(format!("the MSI: {reason}")),
         }
+        let lacking = report.left_out.join("; ");
+        anyhow::ensure!(
+            !self.must_be_complete || lacking.is_empty(),
+            "nothing was written, because the release is not complete. It lacks {lacking}"
+        );
         outputs.extend(
             scripts::all(&manifest, &chosen)
                 .map(|(name, text)| (name.to_owned(), text.into_bytes())),

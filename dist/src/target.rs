@@ -1,6 +1,5 @@
 //! What a release can be built for.
 
-use anyhow::Context;
 use paqad_engine::text;
 use strum::{Display, EnumString, VariantArray};
 
@@ -56,9 +55,7 @@ impl Target {
 
     /// Reads a target's name.
     pub fn named(name: &str) -> anyhow::Result<Self> {
-        name.parse()
-            .ok()
-            .with_context(|| format!("`{name}` is not one of {}", text::join(Self::VARIANTS, ", ")))
+        text::choice(name, "target").map_err(anyhow::Error::msg)
     }
 
     pub(crate) fn machine(self) -> (System, Processor) {

@@ -210,6 +210,9 @@ mod tests {
 
     use super::*;
 
+    const NOISE: &str = "(AC|AC-1|Verdict|Docs|Step |paqad:stage |paqad:quick|safe-to-merge|https://|PROJ-|<!--|-->|```|~~|\\*\\*|\
+                         [-#*`_=>|:.;)/\\[\\] \t\r\n\n1éİẞ：—‑•✅\u{feff}\u{2028}]){0,30}";
+
     fn check(artifact: Artifact, good: &[&str], bad: &[&str]) {
         for (texts, expected) in [(good, true), (bad, false)] {
             for text in texts {
@@ -313,6 +316,18 @@ mod tests {
 
     proptest! {
         #![proptest_config(crate::fuzz::config(1000))]
+
+        #[test]
+        fn noise_never_panics(text in NOISE) {
+            for artifact in Artifact::VARIANTS {
+                artifact.is_met_by(&text);
+            }
+            prop_assert!(criteria(&text).all(|criterion| criterion.starts_with("AC-")));
+            explains_docs(&text);
+            crate::stage::markers(&text);
+            crate::ticket::mentioned(&text);
+            crate::directive::Directives::of(&text);
+        }
 
         #[test]
         fn line_ends_and_case_never_matter(text in "(# |- |1\\. |AC-1|Verdict: |inconclusive|<!--|-->|```|\\*\\*|é|x|\n| ){0,30}") {

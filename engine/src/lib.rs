@@ -16,6 +16,7 @@ mod error;
 pub mod event;
 pub mod files;
 #[cfg(test)]
+#[path = "../../tests/e2e/support/fuzz.rs"]
 mod fuzz;
 mod gates;
 pub mod git;

@@ -65,6 +65,8 @@ fn take_line(edit: &mut FileEdit, line: &str) {
 mod tests {
     use std::collections::BTreeSet;
 
+    use proptest::prelude::*;
+
     use super::*;
 
     #[derive(serde::Deserialize)]
@@ -101,6 +103,38 @@ mod tests {
                 .into_iter()
                 .map(|edit| (letter(edit.operation), edit.path));
             assert_eq!(found.collect::<BTreeSet<_>>(), expected, "{}", case.name);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::fuzz::config(2000))]
+
+        #[test]
+        fn noise_never_panics(
+            patch in r"(\*\*\* (Begin Patch|End Patch|End of File|(Add|Update|Delete) File: |Move to: )|@@|[-+ \t\r\n]|\n|\n|é|a|\.\./){0,30}",
+            before in "[aé \r\n]{0,12}",
+        ) {
+            for edit in read(&format!("*** Begin Patch\n{patch}"), Path::new("/p")).unwrap_or_default() {
+                prop_assert!(edit.path.is_absolute() && edit.path.iter().all(|part| part != ".."));
+                edit.applied_to(&before);
+            }
+        }
+
+        #[test]
+        fn an_update_gives_the_text_that_it_was_made_for(
+            lines in prop::collection::vec(("[-+ ]", r"(\*\*\* Add File: a|@@|[-+ é]){0,3}"), 1..12),
+            is_crlf: bool,
+        ) {
+            // The numbers keep the lines apart, as a patch's context does.
+            let text = |signs: &str, width: usize| {
+                let kept = (0..).zip(&lines).filter(|(_, (sign, _))| signs.contains(sign.as_str()));
+                kept.map(|(number, (sign, line))| format!("{}{line}{number}\n", &sign[..width])).collect::<Vec<_>>().concat()
+            };
+            let patch = format!("*** Begin Patch\n*** Update File: b\n@@\n{}*** End Patch\n", text("-+ ", 1));
+            let edits = read(&patch.replace('\n', if is_crlf { "\r\n" } else { "\n" }), Path::new("/p")).unwrap();
+            prop_assert_eq!(edits.len(), 1);
+            prop_assert_eq!((&edits[0].added, &edits[0].removed), (&text("+", 0), &text("-", 0)));
+            prop_assert_eq!(edits[0].applied_to(&text("- ", 0)), Some(text("+ ", 0)));
         }
     }
 

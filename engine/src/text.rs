@@ -2,10 +2,29 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::str::FromStr;
+
+use strum::VariantArray;
 
 /// Bytes as text, without any byte-order mark. For reading only: it does not round-trip.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The byte-order mark that a text starts with, if any, and the rest.
+pub fn split_mark(text: &str) -> (&str, &str) {
+    text.split_at(text.len() - text.trim_start_matches('\u{feff}').len())
+}
+
+/// Reads one of an enum's names, as a person typed it. `what` says what they are names of.
+pub fn choice<T: VariantArray + FromStr + Display>(name: &str, what: &str) -> Result<T, String> {
+    let unknown = |_| {
+        format!(
+            "`{name}` is not a {what} that this Paqad knows; it knows {}",
+            join(T::VARIANTS, ", ")
+        )
+    };
+    name.trim().parse().map_err(unknown)
 }
 
 /// `text` in at most `limit` bytes, ending in an ellipsis if it was cut.

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
 use paqad_engine::project::Project;
 use paqad_engine::text;
 use strum::{Display, EnumString, VariantArray};
@@ -44,8 +43,10 @@ pub struct Traits {
     pub approval: &'static str,
     /// Whether it gets the six helpers.
     pub has_helpers: bool,
-    /// Its folder in a project, and the hook file in that.
-    pub(crate) hooks: (&'static str, &'static str),
+    /// Its folder in a project.
+    pub(crate) folder: &'static str,
+    /// The name of the hook file in that.
+    pub(crate) hook_file: &'static str,
     pub(crate) wiring: &'static str,
     pub(crate) ignored: &'static str,
 }
@@ -53,13 +54,7 @@ pub struct Traits {
 impl Host {
     /// Reads a name as a person typed it.
     pub fn named(name: &str) -> anyhow::Result<Self> {
-        let known = || {
-            format!(
-                "`{name}` is not a host that this Paqad knows; it knows {}",
-                text::join(Self::VARIANTS, ", ")
-            )
-        };
-        name.trim().parse().ok().with_context(known)
+        text::choice(name, "host").map_err(anyhow::Error::msg)
     }
 
     /// Its row of data.
@@ -69,7 +64,8 @@ impl Host {
                 title: "Codex",
                 approval: "start `codex` here, trust the folder, and approve Paqad's hooks in /hooks",
                 has_helpers: true,
-                hooks: (".codex", "hooks.json"),
+                folder: ".codex",
+                hook_file: "hooks.json",
                 wiring: template!("codex/hooks.json"),
                 ignored: template!("codex/gitignore"),
             },
@@ -77,7 +73,8 @@ impl Host {
                 title: "Claude Code",
                 approval: "start `claude` here, and trust the folder",
                 has_helpers: true,
-                hooks: (".claude", "settings.local.json"),
+                folder: ".claude",
+                hook_file: "settings.local.json",
                 wiring: template!("claude/hooks.json"),
                 ignored: template!("claude/gitignore"),
             },
@@ -85,7 +82,8 @@ impl Host {
                 title: "Gemini CLI",
                 approval: "start `gemini` in the project's root, and trust the folder",
                 has_helpers: false,
-                hooks: (".gemini", "settings.json"),
+                folder: ".gemini",
+                hook_file: "settings.json",
                 wiring: template!("gemini/hooks.json"),
                 ignored: template!("gemini/gitignore"),
             },
@@ -100,7 +98,7 @@ impl Host {
         } else {
             project.repository.top.clone()
         };
-        let (folder, name) = self.traits().hooks;
+        let Traits { folder, hook_file: name, .. } = self.traits();
         path.extend(project.prefix().join(folder).join(name).as_str().split('/'));
         path
     }

@@ -6,11 +6,15 @@
 mod claude;
 pub mod codex;
 pub mod doctor;
+#[cfg(test)]
+#[path = "../../tests/e2e/support/fuzz.rs"]
+mod fuzz;
 mod gemini;
 mod group;
 pub mod guarded;
 mod host;
 pub mod install;
+mod lock;
 mod machine;
 pub mod managed;
 mod migration;

@@ -21,6 +21,12 @@ pub struct Machine {
     pub claude_home: PathBuf,
     /// The Gemini CLI's own folder.
     pub gemini_home: PathBuf,
+    /// Where programs that follow the XDG rules keep their settings.
+    pub config_home: PathBuf,
+    /// Where zsh keeps its start-up files.
+    pub zsh_home: PathBuf,
+    /// The user's shell.
+    pub login_shell: PathBuf,
     /// Whether this process was started from an agent's shell.
     pub is_agents: bool,
     /// The `PATH` variable.
@@ -46,7 +52,10 @@ impl Machine {
             .map(|(name, value)| {
                 (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned())
             });
+        let config_home = folder("XDG_CONFIG_HOME", ".config");
         Ok(Self {
+            zsh_home: folder("ZDOTDIR", ""),
+            login_shell: env::var_os("SHELL").unwrap_or_default().into(),
             claude_home: folder("CLAUDE_CONFIG_DIR", ".claude"),
             gemini_home: folder("GEMINI_CLI_HOME", "").join(".gemini"),
             is_agents: ["CODEX_THREAD_ID", "CLAUDECODE", "GEMINI_CLI"]
@@ -57,15 +66,21 @@ impl Machine {
             surroundings: Surroundings {
                 variables: variables.collect(),
                 codex_home: folder("CODEX_HOME", ".codex"),
-                default_ignore_file: folder("XDG_CONFIG_HOME", ".config").join("git/ignore"),
+                default_ignore_file: config_home.join("git/ignore"),
                 home,
             },
+            config_home,
         })
     }
 
     /// Paqad's own folder in the home.
     pub fn paqad_home(&self) -> PathBuf {
         self.surroundings.paqad_home()
+    }
+
+    /// The folder of the framework text, to which projects point.
+    pub(crate) fn framework_folder(&self) -> PathBuf {
+        self.paqad_home().join("current")
     }
 
     /// The user's home folder.
@@ -84,6 +99,11 @@ impl Machine {
     /// The stable path that hooks call.
     pub fn program(&self) -> PathBuf {
         self.paqad_home().join("bin").join(PROGRAM)
+    }
+
+    /// Whoever has locked this file may change that program.
+    pub(crate) fn program_lock(&self) -> PathBuf {
+        self.store().folder().join("update.lock")
     }
 
     /// How an agent starts Paqad from its shell, whatever its `PATH` holds.

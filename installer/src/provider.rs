@@ -1,6 +1,5 @@
 //! The agents that a project can be set up for, and the instructions file that each reads.
 
-use anyhow::Context;
 use paqad_engine::project::Project;
 use paqad_engine::text;
 use strum::{Display, EnumString, VariantArray};
@@ -38,15 +37,17 @@ pub(crate) struct Entry {
 impl Provider {
     /// Reads a name as a person typed it.
     pub fn named(name: &str) -> anyhow::Result<Self> {
-        let all = text::join(Self::VARIANTS, ", ");
-        let unknown =
-            || format!("`{name}` is not a provider that this Paqad knows; it knows {all}");
-        name.trim().parse().ok().with_context(unknown)
+        text::choice(name, "provider").map_err(anyhow::Error::msg)
     }
 
     /// The same agent, if it has hooks.
     pub fn host(self) -> Option<Host> {
-        self.to_string().parse().ok()
+        match self {
+            Self::CodexCli => Some(Host::CodexCli),
+            Self::ClaudeCode => Some(Host::ClaudeCode),
+            Self::GeminiCli => Some(Host::GeminiCli),
+            _ => None,
+        }
     }
 
     /// What the user must do before the agent follows Paqad.
@@ -57,10 +58,10 @@ impl Provider {
     }
 
     /// Whether the project has this agent's file, or its own folder.
-    pub fn is_in_use(self, project: &Project) -> bool {
+    pub(crate) fn is_in_use(self, project: &Project) -> bool {
         let path = self.entry().path;
         let own = path.split('/').next().filter(|&folder| folder != ".github").unwrap_or(path);
-        let hooks = self.host().map(|host| host.traits().hooks.0);
+        let hooks = self.host().map(|host| host.traits().folder);
         [own].into_iter().chain(hooks).any(|name| project.root.join(name).exists())
     }
 

@@ -29,7 +29,9 @@ pub fn set(
         Layer::Team => project()?.locate(
             settings::team_files(project()?)?.pop().unwrap_or(RelPath::new(TEAM_SETTINGS)),
         )?,
-        Layer::Environment => bail!("variables are set in your shell"),
+        Layer::Environment => {
+            bail!("Paqad cannot set {key} in the environment; export it in your shell")
+        }
     };
     let before = managed::read_exactly(&path)?.unwrap_or_default();
     let after = settings::assign(&before, key, value);

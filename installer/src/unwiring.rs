@@ -11,15 +11,22 @@ fn command(handler: &CstNode) -> Option<String> {
     handler.as_object()?.get("command")?.value()?.as_string_lit()?.decoded_value().ok()
 }
 
-/// With `keeps_places`, a group that loses its last handler stays while another follows it.
+/// What becomes of a group that loses its last handler.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Emptied {
+    Goes,
+    /// It stays while another group follows it.
+    KeepsItsPlace,
+}
+
 fn without(
     host: Host,
     text: &str,
     goes: impl Fn(&str) -> bool,
-    keeps_places: bool,
+    emptied: Emptied,
 ) -> anyhow::Result<String> {
     wiring::parse(host, text)?;
-    let body = text.trim_start_matches('\u{feff}');
+    let (mark, body) = paqad_engine::text::split_mark(text);
     let root = CstRootNode::parse(body, &ParseOptions::default())?;
     let Some(top) = root.object_value() else { return Ok(text.to_owned()) };
     let events = || top.object_value("hooks").map(|hooks| hooks.properties()).unwrap_or_default();
@@ -39,7 +46,7 @@ fn without(
                 .into_iter()
                 .flatten()
                 .partition(|handler| command(handler).is_some_and(|line| goes(&line)));
-            if !going.is_empty() && staying.is_empty() && (is_last || !keeps_places) {
+            if !going.is_empty() && staying.is_empty() && (is_last || emptied == Emptied::Goes) {
                 group.remove();
             } else {
                 going.into_iter().for_each(CstNode::remove);
@@ -53,12 +60,13 @@ fn without(
     if let Some(hooks) = top.get("hooks").filter(|_| had_events && events().is_empty()) {
         hooks.remove();
     }
-    Ok(format!("{}{root}", &text[..text.len() - body.len()]))
+    Ok(format!("{mark}{root}"))
 }
 
 /// Codex's approval of another hook goes with its place, so there the places are kept.
 pub(crate) fn without_npms(host: Host, text: &str) -> anyhow::Result<String> {
-    without(host, text, leftovers::is_hook, host == Host::CodexCli)
+    let emptied = if host == Host::CodexCli { Emptied::KeepsItsPlace } else { Emptied::Goes };
+    without(host, text, leftovers::is_hook, emptied)
 }
 
 /// The file without any Paqad's handlers, or `None` if they were all of it.
@@ -66,23 +74,21 @@ pub(crate) fn without_paqads(host: Host, text: &str) -> anyhow::Result<Option<St
     if !text.contains("paqad") && !leftovers::runs_script(text) {
         return Ok(Some(text.to_owned()));
     }
-    let rest =
-        without(host, text, |line| wiring::calls_paqad(line) || leftovers::is_hook(line), false)?;
+    let rest = without(
+        host,
+        text,
+        |line| wiring::calls_paqad(line) || leftovers::is_hook(line),
+        Emptied::Goes,
+    )?;
     Ok(Some(rest).filter(|rest| rest.split_whitespace().collect::<String>() != "{}"))
 }
 
 /// Whether, in Codex's file, another handler comes after one of Paqad's.
 pub(crate) fn moves_others(text: &str) -> bool {
     let file = wiring::parse(Host::CodexCli, text).unwrap_or_default();
-    let events = file["hooks"]
-        .as_object()
-        .into_iter()
-        .flat_map(|events| events.values())
-        .filter_map(Value::as_array);
-    events.into_iter().any(|groups| {
-        let handlers = groups.iter().filter_map(|group| group["hooks"].as_array()).flatten();
-        let ours = handlers
-            .map(|handler| wiring::calls_paqad(handler["command"].as_str().unwrap_or_default()));
-        ours.skip_while(|is_ours| !is_ours).any(|is_ours| !is_ours)
+    let is_ours =
+        |handler: &Value| wiring::calls_paqad(handler["command"].as_str().unwrap_or_default());
+    wiring::handlers(&file).any(|handlers| {
+        handlers.map(is_ours).skip_while(|is_ours| !is_ours).any(|is_ours| !is_ours)
     })
 }

@@ -13,6 +13,7 @@ use paqad_engine::project::Project;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::host::Traits;
 use crate::machine::{posix_word, powershell_program};
 use crate::managed::Reach;
 use crate::{HookEvent, Host, Machine, unwiring};
@@ -99,6 +100,20 @@ pub(crate) fn parse(host: Host, text: &str) -> anyhow::Result<Value> {
     })
 }
 
+/// Why any host would drop this whole file, though it is JSON.
+pub(crate) fn why_unread(text: &str) -> Option<String> {
+    let reason = "it starts with a byte-order mark (BOM); `paqad join` removes it";
+    text.starts_with('\u{feff}').then(|| reason.to_owned())
+}
+
+/// A file's handlers, event by event.
+pub(crate) fn handlers(file: &Value) -> impl Iterator<Item = impl Iterator<Item = &Value>> {
+    let events = file["hooks"].as_object().into_iter().flat_map(|events| events.values());
+    events
+        .filter_map(Value::as_array)
+        .map(|groups| groups.iter().filter_map(|group| group["hooks"].as_array()).flatten())
+}
+
 /// Whether a handler's command is `paqad hook …`, from whichever path.
 pub(crate) fn calls_paqad(command: &str) -> bool {
     command.rsplit_once(" hook ").is_some_and(|(program, _)| {
@@ -158,7 +173,7 @@ impl Wiring {
         project: &Project,
         machine: &Machine,
     ) -> anyhow::Result<(Self, Reach)> {
-        let (folder, name) = host.traits().hooks;
+        let Traits { folder, hook_file: name, .. } = host.traits();
         let is_tracked = git::is_tracked(&project.root, &format!("{folder}/{name}"))?;
         let path = machine.program().to_string_lossy().into_owned();
         // Bash and PowerShell both read this, and on Windows either may be the one.
@@ -253,7 +268,7 @@ impl Wiring {
     }
 }
 
-const TWICE: &str = "it has the same key twice in one object; merge the two";
+const TWICE: &str = "`hooks`, or an event in it, is the same key twice; merge the two";
 
 #[cfg(test)]
 mod tests {

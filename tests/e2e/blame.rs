@@ -1,6 +1,6 @@
 //! Whose work a change is, in the repositories that people have.
 
-use crate::support::{Agent, World, has, lacks};
+use crate::support::{Agent, Outcome, World, has, lacks};
 
 const LINES: &str = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
 
@@ -212,4 +212,70 @@ fn work_left_on_another_branch_is_reported() {
         .shell("git switch -c side && git add -A && git commit -m Work && git switch main")
         .allowed();
     has(agent.stop().notice(), &["src/app.txt went into a commit on another branch"]);
+}
+
+#[test]
+fn a_reflog_that_git_shortens_blames_nobody() {
+    let world = diverged();
+    let old = world.read(".git/logs/HEAD");
+    let dated = |line: &str| {
+        let (who, rest) = line.split_once("> ").unwrap();
+        format!("{who}> 1000000000 +0000\t{}\n", rest.split_once('\t').unwrap().1)
+    };
+    world.write(".git/logs/HEAD", old.lines().map(dated).collect::<String>());
+    let agent = Agent::at_work(&world, "a");
+    agent.shell("git switch --quiet other && git gc --quiet").allowed();
+    assert_eq!(world.read(".git/logs/HEAD").lines().count(), 1);
+    agent.stop().silent();
+}
+
+#[test]
+#[ignore = "needs git 2.46 or later"]
+fn a_reftable_changes_nothing() {
+    for (command, is_work) in [
+        ("git switch other", false),
+        ("git merge --no-edit other && git stash pop", false),
+        ("git cherry-pick --no-commit other", false),
+        ("git switch other && echo x > src/new.rs && git add -A && git commit -m Mine", true),
+    ] {
+        let world = diverged();
+        world.write("src/lines.rs", world.read("src/lines.rs").replace('5', "five"));
+        world.git(&["stash"]);
+        let stash = world.git(&["rev-parse", "stash"]);
+        world.git(&["stash", "clear"]);
+        std::fs::remove_dir_all(world.root.join(".git/logs")).unwrap();
+        world.git(&["refs", "migrate", "--ref-format=reftable"]);
+        world.git(&["stash", "store", stash.trim()]);
+        let agent = Agent::at_work(&world, "a");
+        agent.script(command);
+        assert_eq!(agent.stop().reason().is_some(), is_work, "{command}");
+    }
+}
+
+#[test]
+fn what_git_has_finished_with_excuses_no_later_edit() {
+    let rebased = "git rebase clash; git checkout --theirs src/lines.rs; git add -A; GIT_EDITOR=true git rebase --continue";
+    for (earlier, now) in
+        [(rebased, ""), ("echo mine >> src/lines.rs; git stash", "git stash drop")]
+    {
+        let world = diverged();
+        Outcome::of(world.command("sh").args(["-c", earlier]), b"").ok();
+        let agent = Agent::at_work(&world, "a");
+        agent.script(&format!("{now}\necho more >> src/lines.rs"));
+        has(agent.stop().refused(), &["plan.md"]);
+    }
+}
+
+#[test]
+fn conflicts_are_known_whatever_marks_git_is_set_to_use() {
+    let world = diverged();
+    world.git(&["config", "core.commentChar", ";"]);
+    world.write(".git/info/attributes", "* conflict-marker-size=32\n");
+    world.write("src/old.rs", "changed\n");
+    world.commit();
+    let agent = Agent::at_work(&world, "a");
+    agent.shell("git merge other || true").allowed();
+    agent.shell("git rm src/old.rs && git commit --no-edit").allowed();
+    agent.shell("git merge clash || true").allowed();
+    has(agent.stop().refused(), &["conflict markers", "src/lines.rs"]);
 }

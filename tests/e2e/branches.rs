@@ -130,3 +130,40 @@ fn the_markdown_receipt_has_everything_and_text_stays_text() {
         &[r#""outcome": "needs-attention""#, "AC-7"],
     );
 }
+
+#[test]
+fn a_temporary_checkout_has_the_tags_and_the_files_of_a_partial_clone() {
+    let origin = World::onboarded();
+    origin.set_check("git describe --tags");
+    origin.git(&["tag", "--annotate", "--message=First", "v1"]);
+    origin.git(&["config", "uploadpack.allowFilter", "true"]);
+    branch(&origin, &[("src/app.txt", "two"), PLAN, SPEC, REVIEW]);
+    origin.git(&["switch", "--quiet", "main"]);
+    commit(&origin, &[("docs/instructions/rules/new.md", "# New")]);
+    let address = format!("file://{}", origin.root.display());
+    origin.git(&[
+        "clone",
+        "--quiet",
+        "--filter=blob:none",
+        "--branch=feature",
+        &address,
+        "../clone",
+    ]);
+    has(
+        &origin.at("../clone").paqad(&["verify", "--base", "origin/main"]).ok(),
+        &["Safe to merge"],
+    );
+}
+
+#[test]
+fn installed_packages_cannot_pass_a_branch_with_code_that_is_not_committed() {
+    let world = World::onboarded();
+    world.write(".gitignore", "node_modules/\n");
+    world.set_check("! grep broken node_modules/lib/a.js");
+    std::fs::create_dir(world.root.join("node_modules")).unwrap();
+    std::os::unix::fs::symlink("../src", world.root.join("node_modules/lib")).unwrap();
+    branch(&world, &[("src/a.js", "broken"), PLAN, SPEC, REVIEW]);
+    verify(&world).failed();
+    world.write("src/a.js", "mended");
+    has(&verify(&world).ok(), &["Paqad: Inconclusive", "not committed"]);
+}

@@ -285,3 +285,17 @@ fn a_missing_binary_blocks_nothing() {
     run(&world, vec![bash("echo two > src/app.txt")], 1);
     assert_eq!(world.read("src/app.txt"), "two\n");
 }
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn work_in_a_worktree_that_the_agent_enters_is_verified() {
+    let world = setup();
+    let inside =
+        |(path, text): (&str, &str)| write(&world, (&format!(".claude/worktrees/w/{path}"), text));
+    let mut steps = vec![tool("EnterWorktree", &json!({ "name": "w" }))];
+    steps.extend([PLAN, PLAN, SPEC, ("src/new.rs", "x")].map(inside));
+    steps.extend([bash("echo broken > src/app.txt"), say("Done.")]);
+    let [main, _] = run(&world, steps, 1);
+    has(&main.replies[6], &["error: the app is broken"]);
+    assert_eq!(world.read("src/app.txt"), "one\n");
+}

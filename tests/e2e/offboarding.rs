@@ -4,7 +4,6 @@ use std::fs;
 
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use crate::support::{Agent, PLAN, World, has, lacks};
@@ -59,7 +58,7 @@ fn hook_file(has_comments: bool) -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 40, max_shrink_iters: 40, rng_seed: RngSeed::Fixed(crate::support::seed()), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { max_shrink_iters: 40, ..crate::support::fuzz::config(40) })]
 
     #[test]
     fn onboarding_twice_is_once_and_offboarding_gives_the_bytes_back(

@@ -111,6 +111,7 @@ fn in_a_shared_file_only_paqads_part_and_the_switches_are_protected() {
         (".codex/hooks.json", "{", r#"{"description": "ours","#, true),
         (".codex/hooks.json", r#""Stop": ["#, r#""Stop": [{"hooks": []},"#, false),
         (".codex/config.toml", "", "[features]\nhooks = false", false),
+        (".codex/config.toml", "", "[features]\ncodex_hooks = false", false),
         (codex, "'a'", "'a'\n[mcp_servers.docs]\ncommand = 'x'", true),
         (codex, "'a'", "'a'\nfeatures.hooks = false", false),
     ] {

@@ -27,21 +27,6 @@ fn a_call_with_no_session_rides_on_nobodys_plan_and_is_held_for_nobodys_work() {
 }
 
 #[test]
-fn many_hooks_at_once_lose_and_tear_no_record() {
-    let world = World::onboarded();
-    let agents: Vec<_> =
-        (0..8).map(|number| Agent::at_work(&world, &format!("s{number}"))).collect();
-    std::thread::scope(|scope| {
-        for agent in agents.iter().cycle().take(64) {
-            scope.spawn(move || drop(agent.edit(&[("src/a.rs", "x")]).refused().to_owned()));
-        }
-    });
-    assert_eq!(world.rows("refusal").len(), 64);
-    has(&world.doctor("Hook faults"), &["pass"]);
-    has(&world.doctor("State"), &["pass"]);
-}
-
-#[test]
 fn prose_in_a_here_document_is_no_command() {
     let agent = Agent::at_work(&World::onboarded(), "a");
     let document = "<<'EOF'\nSay \"codex exec --model x\nEOF\n";

@@ -98,6 +98,14 @@ fn a_visible_write_is_refused_like_an_edit() {
         "for f in src/*.rs; do sed -i s/a/b/ \"$f\"; done",
         "bash -c 'timeout 5 tee src/lib.rs'",
         "echo $(rm src/lib.rs)",
+        r"echo 'see C:\temp' > src/lib.rs",
+        r"printf 'Wait .\n' > src/lib.rs",
+        &format!("cat > src/new.rs <<'EOF'\n{}EOF", "x = '(';\n".repeat(40)),
+        "[[ -n a &&\n -n b ]]; echo x > src/lib.rs",
+        "cd docs && git -C .. apply fix.patch",
+        "cd docs && patch -d .. -p1 -i fix.patch",
+        "find docs src -name '*.rs' -exec sed -i s/a/b/ {} +",
+        "cd docs && rsync -a ../dist/ ../",
     ];
     let missed: Vec<_> = commands
         .iter()

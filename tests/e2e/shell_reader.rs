@@ -6,18 +6,12 @@ use std::path::Path;
 use paqad_engine::shell;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::{Config, TestRunner};
 
 use crate::support::{Outcome, World};
 
 fn runner(cases: u32) -> TestRunner {
-    TestRunner::new(Config {
-        cases,
-        rng_seed: RngSeed::Fixed(crate::support::seed()),
-        failure_persistence: None,
-        max_shrink_iters: 300,
-        ..Config::default()
-    })
+    TestRunner::new(Config { max_shrink_iters: 300, ..crate::support::fuzz::config(cases) })
 }
 
 /// Each stub logs where it ran, its name, `$E` and its arguments, in one write.
@@ -190,16 +184,17 @@ fn the_reader_sees_the_programs_arguments_and_files_that_bash_does() {
     outcome.unwrap_or_else(|failure| panic!("{failure}"));
 }
 
+/// Pieces of Bash, between `¦`.
+const NOISE: &str = "$(¦)¦(¦((¦))¦$((¦${¦}¦{¦`¦'¦\"¦\\¦\n¦ ¦ ¦;¦&&¦|¦&¦<¦>¦>>¦<<¦<<<¦<(¦[[ ¦ ]]¦[¦]¦=¦=(¦+=¦a¦\
+    é¦$¦$'¦$a¦$@¦#¦*¦~¦,¦:-¦-¦--¦-c¦-é¦-i¦EOF¦\0¦if ¦then ¦fi¦for ¦ in ¦do ¦done¦case ¦esac¦\
+    f()¦eval ¦bash ¦env ¦sed ¦printf ¦%s¦cd ¦cp ¦git ¦xargs ¦npx ¦find ¦-exec ¦codex ¦\
+    export ¦shift¦set ¦patch ¦node ¦run ¦<<'EOF'\n¦\nEOF\n¦<<-¦{a,b}¦$\"¦\\x¦\\u¦!¦@(¦;;¦\
+    while ¦function ¦rsync ¦mv ¦rm ¦tee ¦apply ¦-S¦-name ¦{}¦+¦/¦..¦1¦\r¦\t¦su ¦flock ¦mise ¦\
+    exec ¦direnv ¦$1¦${a[¦echo ";
+
 #[test]
 fn no_input_makes_the_reader_panic() {
-    let tokens = select(vec![
-        "$(", ")", "(", "((", "))", "$((", "${", "}", "{", "`", "'", "\"", "\\", "\n", " ", " ",
-        ";", "&&", "|", "&", "<", ">", ">>", "<<", "<<<", "<(", "[[ ", " ]]", "[", "]", "=", "=(",
-        "+=", "a", "é", "$", "$'", "$a", "$@", "#", "*", "~", ",", ":-", "-", "--", "-c", "-é",
-        "-i", "EOF", "\0", "if ", "then ", "fi", "for ", " in ", "do ", "done", "case ", "esac",
-        "f()", "eval ", "bash ", "env ", "sed ", "printf ", "%s", "cd ", "cp ", "git ", "xargs ",
-        "npx ", "find ", "-exec ", "codex ", "export ", "shift", "set ", "patch ", "node ", "run ",
-    ]);
+    let tokens = select(NOISE.split('¦').collect::<Vec<_>>());
     let outcome = runner(20_000).run(&prop::collection::vec(tokens, 0..24), |tokens| {
         let nowhere = Path::new("/nowhere");
         if let Ok(reading) = shell::read(&tokens.concat(), nowhere, nowhere) {

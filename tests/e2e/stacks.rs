@@ -187,3 +187,25 @@ fn a_monorepo_checks_the_packages_that_a_change_can_break() {
         world.commit();
     }
 }
+
+#[test]
+fn a_package_that_uses_very_many_others_is_always_checked() {
+    let manifest = |number: usize| {
+        let uses = format!(r#""dependencies": {{"p{}": "*"}}"#, number + 1);
+        let text = format!(r#"{{"name": "p{number}", "scripts": {{"test": "jest"}}, {uses}}}"#);
+        (format!("packages/p{number}/package.json"), text)
+    };
+    let files: Vec<_> = (0..200).map(manifest).collect();
+    let world = onboarded(&files.iter().map(|(path, text)| (&**path, &**text)).collect::<Vec<_>>());
+    let project: toml::Table = world.read(".paqad/project.toml").parse().unwrap();
+    let paths = |folder: &str| {
+        let check = project["check"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|check| check["dir"].as_str() == Some(folder));
+        check.unwrap().get("paths").map(ToString::to_string)
+    };
+    assert_eq!(paths("packages/p198").unwrap(), r#"["/packages/p198", "/packages/p199"]"#);
+    assert_eq!(paths("packages/p0"), None);
+}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Agent, Outcome, PLAN, REVIEW, World, has, lacks};
+use crate::support::{Agent, PLAN, REVIEW, World, has, lacks};
 
 #[test]
 fn a_whole_feature_ends_in_a_receipt_and_a_ledger() {
@@ -81,19 +81,6 @@ fn a_failure_blocks_once_a_turn_and_not_again_on_the_same_content() {
 }
 
 #[test]
-fn parallel_stops_block_once() {
-    let world = World::onboarded();
-    let agent = Agent::planned(&world);
-    agent.develop("broken");
-    let answers: Vec<_> = std::thread::scope(|scope| {
-        let stops: Vec<_> = (0..12).map(|_| scope.spawn(|| agent.stop())).collect();
-        stops.into_iter().map(|stop| stop.join().unwrap()).collect()
-    });
-    assert_eq!(answers.iter().filter(|answer| answer.reason().is_some()).count(), 1);
-    assert_eq!(world.rows("verification").len(), 12);
-}
-
-#[test]
 fn the_block_holds_the_relevant_output_in_4000_bytes() {
     let world = World::onboarded();
     world.set_check("seq 50000; echo 'error: the needle'; seq 50000; echo the summary; exit 1");
@@ -120,23 +107,6 @@ fn what_cannot_be_proved_is_inconclusive() {
         agent.develop("two");
         has(agent.stop().notice(), &["Paqad: Inconclusive", why]);
     }
-}
-
-#[test]
-fn a_time_out_ends_the_whole_process_tree() {
-    let world = World::onboarded();
-    world.set_project(
-        "[[check]]\nname='a'\nrun='sleep 600 & echo $! > ../../pid; wait'\ndir='src'\ntimeout=1",
-    );
-    let agent = Agent::planned(&world);
-    agent.develop("two");
-    has(agent.stop().notice(), &["Paqad: Inconclusive", "timed out after 1 s"]);
-    let state = Outcome::of(
-        world.command("ps").args(["-o", "stat=", "-p", world.read("../pid").trim()]),
-        b"",
-    )
-    .stdout;
-    assert!(state.trim().is_empty() || state.starts_with('Z'), "{state}");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use paqad_engine::digest::Tag;
 use paqad_engine::project::Project;
 use paqad_engine::settings::Key;
 use paqad_engine::verify::{Ending, Job, Ran, Runner};
-use paqad_installer::codex::config::{self, Config};
+use paqad_installer::codex::config::Config;
 
 use crate::context::Context;
 use crate::process::{self, Direct};
@@ -41,7 +41,7 @@ impl Runner for Sandbox<'_> {
         {
             return Direct.run(job);
         }
-        let Some(codex) = config::program(machine, self.project) else {
+        let Some(codex) = paqad_installer::codex::program(machine, self.project) else {
             return Ran::not_started(format!(
                 "not run, because `codex` is not on PATH to provide its sandbox. {OPTIONS}"
             ));

@@ -20,6 +20,10 @@ const NO_QUICK_LANE: &str =
     "Paqad: `paqad:quick` has no effect, because the team has not set quick_lane=true.";
 
 pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
+    let own = hook.caller.conversation();
+    if let Err(error) = prune::if_due(hook.project, &hook.store, own) {
+        faults::record(&hook.store, &format!("old state could not be removed: {error}"))?;
+    }
     let mut conversation = hook.conversation()?;
     // Some hosts hand a hook's own feedback back as a prompt.
     if conversation.turn.as_ref().is_some_and(|turn| turn.blocked && !turn.ended)
@@ -34,13 +38,9 @@ pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
         return Ok(Reply::Refuse(NOT_STARTED.to_owned()).into());
     }
 
-    // Git works while the state is tidied and the policy is read.
+    // Git works while the policy is read.
     let survey = Tree::survey(hook.project)?;
     let ignore_file = git::start(&hook.project.root, &["config", "--path", "core.excludesFile"])?;
-    let own = hook.caller.conversation();
-    if let Err(error) = prune::if_due(hook.project, &hook.store, own) {
-        faults::record(&hook.store, &format!("old state could not be removed: {error}"))?;
-    }
     let (mut turn, broken) = hook.open_turn(Opening::Prompt)?;
     if let Ok(configured) = ignore_file.finish() {
         turn.ignore_file = hook.project.repository.top.join(configured.trim_end());

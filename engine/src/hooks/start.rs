@@ -27,7 +27,7 @@ pub(super) fn start(hook: &Hook<'_>, history: History) -> Result<Verdict> {
     let notice = hook.settings.unmet_minimum(running).filter(|_| hook.caller.subagent.is_none());
     let notice = notice.map(|minimum| {
         format!(
-            "This project needs Paqad {minimum} or newer, and this is {running}. Please update it."
+            "This project needs Paqad {minimum} or newer, and this is {running}. Run `paqad self update`."
         )
     });
     Ok(Verdict { reply: Reply::context(&context), notice })

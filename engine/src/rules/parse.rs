@@ -72,7 +72,21 @@ fn globs(list: &str) -> Result<Vec<Glob>, String> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(crate::fuzz::config(2000))]
+
+        #[test]
+        fn noise_never_panics(source in r"(<!--|<!-- trigger: |<!-- forbid: |check:|-->| -->|```|\*\*|[-/*.,{}\[\]!\\`(|a\t\r\né]){0,20}") {
+            let rule = rule(&RelPath::new("a.md"), &source);
+            rule.applies_to_plan(&[RelPath::new("a/é.a"), RelPath::new("a")]);
+            let hints = rule.forbids.iter().flat_map(|forbid| &forbid.hints);
+            prop_assert!(!(text::join(&rule.triggers, "") + &text::join(hints, "")).contains(char::is_control));
+        }
+    }
 
     #[test]
     fn comments_are_read_and_examples_are_not() {

@@ -65,7 +65,27 @@ pub fn assign(text: &str, key: Key, value: &Value) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(crate::fuzz::config(5000))]
+
+        #[test]
+        fn an_assignment_is_read_back_and_changes_no_other_line(
+            text in "(paqad_enable|PAQAD_ENABLE|export |other|yes|[=='\"#\t \r\n\né\u{feff}\u{a0}]){0,14}",
+        ) {
+            let is_its = |line: &&str| matches!(parse_line(line), Line::Assignment { name, .. } if name.parse() == Ok(Key::PaqadEnable));
+            let after = assign(&text, Key::PaqadEnable, &Value::Switch(false));
+            let (own, others): (Vec<_>, Vec<_>) = after.lines().partition(is_its);
+            let is_set = |line: &&str| matches!(parse_line(line), Line::Assignment { value: "false", .. });
+            prop_assert!(!own.is_empty() && own.iter().all(is_set), "{after:?}");
+            let trimmed = |line: &str| line.trim_end_matches('\r').to_owned();
+            prop_assert!(others.into_iter().map(trimmed).eq(text.lines().filter(|line| !is_its(line)).map(trimmed)));
+            prop_assert_eq!(assign(&after, Key::PaqadEnable, &Value::Switch(false)), after.clone());
+        }
+    }
 
     #[test]
     fn assigning_keeps_everything_else() {

@@ -18,7 +18,7 @@ mod writes;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 pub(crate) use options::{Options, Syntax};
@@ -159,8 +159,15 @@ pub fn read(line: &str, folder: &Path, home: &Path) -> Result<Reading, GaveUp> {
     let reader = std::thread::Builder::new()
         .stack_size(STACK_SIZE)
         .spawn(move || _ = sender.send(evaluate::read(&line, &folder, &home, |_| true)));
-    // A reader that overruns is left behind, and ends with the process.
-    reader.ok().and_then(|_| receiver.recv_timeout(TIME_LIMIT).ok()).unwrap_or(Err(GaveUp::Effort))
+    let Ok(reader) = reader else { return Err(GaveUp::Effort) };
+    match receiver.recv_timeout(TIME_LIMIT) {
+        Ok(reading) => reading,
+        // A reader that overruns is left behind, and ends with the process.
+        Err(RecvTimeoutError::Timeout) => Err(GaveUp::Effort),
+        Err(RecvTimeoutError::Disconnected) => reader
+            .join()
+            .map_or_else(|panic| std::panic::resume_unwind(panic), |()| Err(GaveUp::Effort)),
+    }
 }
 
 /// Reads a PowerShell line, but only one so plain that Bash runs the same programs with the same

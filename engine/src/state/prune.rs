@@ -69,7 +69,8 @@ fn remove(old: &BTreeMap<Tag, Bundle>, in_use: &BTreeSet<Tag>) -> Result<()> {
     Ok(())
 }
 
-/// `own` is the calling conversation, which stays however long it has been away.
+/// `own` is the calling conversation, which stays however long it has been away. The caller must hold
+/// no lock.
 pub(crate) fn if_due(project: &Project, store: &Store, own: Tag) -> Result<()> {
     let is_due = Pointers::update(store, |pointers| {
         // A last time in the future means that the clock was wrong.

@@ -82,3 +82,35 @@ fn select<T: DeserializeOwned>(
     }
     (end == whole).then_some(rows)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::fuzz::config(300))]
+
+        #[test]
+        fn wanted_rows_come_back_and_damage_is_an_error_or_harmless(
+            rows in prop::collection::vec(("[ab é]{0,3}", "[a\né]{0,4}"), 0..6),
+            damage: (prop::sample::Index, Option<u8>),
+        ) {
+            let scratch = tempfile::tempdir().unwrap();
+            let (path, wanted) = (scratch.path().join("table"), |key: &str| key.contains('a'));
+            write(&path, rows.clone()).unwrap();
+            let expected: Vec<_> = rows.into_iter().filter(|(key, _)| wanted(key)).map(|(_, value)| value).collect();
+            prop_assert_eq!(read::<String>(&path, wanted).unwrap(), expected);
+
+            let mut bytes = std::fs::read(&path).unwrap();
+            let at = damage.0.index(bytes.len());
+            match damage.1 {
+                Some(byte) => bytes[at] = byte,
+                None => bytes.truncate(at),
+            }
+            std::fs::write(&path, bytes).unwrap();
+            prop_assert!(read::<String>(&path, wanted).is_err() || damage.1.is_some());
+        }
+    }
+}

@@ -1,4 +1,4 @@
-//! The user's Codex installation: its `config.toml`, and its program.
+//! The user's Codex settings, and the approvals in them.
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,10 @@ use serde_json::{Value, json};
 
 use crate::wiring::{Placed, Wanted};
 use crate::{HookEvent, Host, Machine};
+
+/// Codex's own defaults for a handler, in seconds and in tokens.
+const DEFAULT_TIMEOUT: u64 = 600;
+const DEFAULT_CONTEXT_LIMIT: u64 = 2500;
 
 /// `$CODEX_HOME/config.toml`. An administrator's layers are not read.
 #[derive(Debug, Default)]
@@ -117,11 +121,11 @@ fn hash(event: &str, wanted: &Wanted, handler: &Value) -> anyhow::Result<String>
     let mut definition = json!({
         "async": handler["async"] == true,
         "command": command,
-        "timeout": handler["timeout"].as_u64().unwrap_or(600).max(1),
+        "timeout": handler["timeout"].as_u64().unwrap_or(DEFAULT_TIMEOUT).max(1),
         "type": "command",
     });
     for key in ["statusMessage", "additionalContextLimit"] {
-        if !handler[key].is_null() && handler[key] != 2500 {
+        if !handler[key].is_null() && handler[key] != DEFAULT_CONTEXT_LIMIT {
             definition[key] = handler[key].clone();
         }
     }
@@ -131,22 +135,4 @@ fn hash(event: &str, wanted: &Wanted, handler: &Value) -> anyhow::Result<String>
     }
     identity.sort_all_objects();
     Ok(format!("sha256:{}", Digest::of_json(&identity)?))
-}
-
-/// The Codex program, from a part of `PATH` that the project's agent cannot write.
-pub fn program(machine: &Machine, project: &Project) -> Option<PathBuf> {
-    let outside = |path: &Path| path.is_absolute() && !path.starts_with(&project.repository.top);
-    let folders: Vec<_> =
-        std::env::split_paths(&machine.search_path).filter(|folder| outside(folder)).collect();
-    // A running Codex puts links to itself on its hooks' `PATH`, even when it is not there by name.
-    let running =
-        folders.iter().filter_map(|folder| std::fs::read_link(folder.join("apply_patch")).ok());
-    let running = running.filter(|target| {
-        target.file_name().is_some_and(|name| name.to_string_lossy().starts_with("codex"))
-    });
-    let names: &[&str] = if cfg!(windows) { &["codex.exe", "codex.cmd"] } else { &["codex"] };
-    let by_name = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
-    running
-        .chain(by_name)
-        .find(|path| path.is_file() && dunce::canonicalize(path).is_ok_and(|real| outside(&real)))
 }

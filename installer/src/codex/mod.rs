@@ -1,19 +1,21 @@
 //! What Paqad writes for the Codex CLI, and what it reads of Codex's own settings.
 
 pub mod config;
+mod program;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use paqad_engine::project::Project;
 use paqad_engine::stage::Stage;
+pub use program::program;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::Machine;
 use crate::managed::{Content, File, Reach};
 use crate::stack::Stack;
 use crate::templates::{self, fill, template};
+use crate::{Machine, wiring};
 
 /// The files in `.codex/` besides the hook file and its ignore file.
 pub(crate) fn project_files(project: &Project, stacks: &[Stack]) -> anyhow::Result<Vec<File>> {
@@ -119,19 +121,15 @@ pub(crate) fn helper(machine: &Machine, stage: Stage) -> anyhow::Result<File> {
 
 /// Why Codex would drop this whole file, though it is JSON.
 pub(crate) fn why_dropped(text: &str, file: &Value) -> Option<String> {
-    if text.starts_with('\u{feff}') {
-        return Some("it starts with a byte-order mark (BOM); `paqad join` removes it".to_owned());
+    if let Some(reason) = wiring::why_unread(text) {
+        return Some(reason);
     }
     if let Some(key) =
         file.as_object()?.keys().find(|key| !["description", "hooks"].contains(&key.as_str()))
     {
         return Some(format!("it has the top-level key `{key}`; remove that"));
     }
-    let groups = file["hooks"].as_object()?.values().filter_map(Value::as_array).flatten();
-    let mut timeouts = groups
-        .filter_map(|group| group["hooks"].as_array())
-        .flatten()
-        .map(|handler| &handler["timeout"]);
+    let mut timeouts = wiring::handlers(file).flatten().map(|handler| &handler["timeout"]);
     timeouts
         .find(|timeout| !timeout.is_null() && !timeout.is_u64())
         .map(|timeout| format!("the timeout {timeout} is not a whole number of seconds"))

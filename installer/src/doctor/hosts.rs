@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::Status::{Fail, Pass, Warn};
 use super::{Check, Finding, Patient, check};
-use crate::codex::config::{self, Approval, Config};
+use crate::codex::config::{Approval, Config};
 use crate::managed::{self, Reach};
 use crate::wiring::{self, Wiring};
 use crate::{Host, claude, codex, gemini};
@@ -41,8 +41,12 @@ fn load(host: Host, path: &Path) -> anyhow::Result<Value> {
     let text = managed::read_exactly(path)?
         .with_context(|| format!("{} is missing; run `paqad join`", path.display()))?;
     let file = wiring::parse(host, &text).with_context(|| path.display().to_string())?;
-    // The other hosts share only the first of Codex's reasons.
-    match codex::why_dropped(&text, if host == Host::CodexCli { &file } else { &Value::Null }) {
+    let dropped = if host == Host::CodexCli {
+        codex::why_dropped(&text, &file)
+    } else {
+        wiring::why_unread(&text)
+    };
+    match dropped {
         Some(reason) => {
             bail!("{} drops {} because {reason}", host.traits().title, path.display())
         }
@@ -213,7 +217,7 @@ fn entry_file(patient: &Patient<'_>) -> (super::Status, String) {
 fn sandbox(Patient { project, machine, settings }: &Patient<'_>) -> Finding {
     Ok(if !settings.is_on(Key::ChecksSandbox) || Config::load(machine)?.grants_full_access() {
         (Pass, "off by your own settings: checks run with your full rights".to_owned())
-    } else if let Some(program) = config::program(machine, project) {
+    } else if let Some(program) = codex::program(machine, project) {
         (Pass, format!("checks run in `{} sandbox`", program.display()))
     } else {
         (Warn, "`codex` is not on PATH; checks run in its sandbox, and are Inconclusive if a hook cannot find it either".to_owned())

@@ -81,7 +81,7 @@ pub(super) fn minimum_version(Patient { machine, settings, .. }: &Patient<'_>) -
         Some(minimum) => (
             Fail,
             format!(
-                "minimum_version is {minimum}, and this is Paqad {}; update it",
+                "minimum_version is {minimum}, and this is Paqad {}; run `paqad self update`",
                 machine.version
             ),
         ),

@@ -40,8 +40,12 @@ pub(super) fn faults(stores: &[Store]) -> (Status, String) {
                 .rev()
                 .take(5)
                 .map(|fault| format!("{:.0} {}", fault.time, fault.message));
-            let log = faults::path(store);
-            details.push(format!("{} in the last week let work go on unchecked. Once they are dealt with, delete {}\n{}", recent.len(), log.display(), text::join(latest, "\n")));
+            let (count, log) = (recent.len(), faults::path(store));
+            details.push(format!(
+                "{count} in the last week let work go on unchecked. Once they are dealt with, delete {}\n{}",
+                log.display(),
+                text::join(latest, "\n")
+            ));
         }
     }
     if details.is_empty() {

@@ -15,9 +15,10 @@ use paqad_engine::files;
 pub use uninstall::{Removal, uninstall};
 
 use crate::Machine;
+use crate::lock::Lock;
 use crate::managed::{self, Occasion, Plan};
 use crate::release::{self, Channel};
-use crate::update::{History, Lock};
+use crate::update::History;
 
 /// What an install did.
 #[derive(Debug)]
@@ -32,7 +33,7 @@ pub struct Installation {
 
 /// Installs the running program. If it lies in an unpacked release, its channel is recorded.
 pub fn install(machine: &Machine, owner: Owner, modify_path: bool) -> anyhow::Result<Installation> {
-    let _lock = Lock::wait(machine)?;
+    let _lock = Lock::wait(&machine.program_lock())?;
     let running = program::running()?;
     let unpacked = running.parent().unwrap_or(&running);
     let channel = channel_in(unpacked)?;
@@ -40,10 +41,10 @@ pub fn install(machine: &Machine, owner: Owner, modify_path: bool) -> anyhow::Re
         && !machine.program().is_symlink();
 
     let plan = managed::plan(None, machine, Occasion::Install)?;
+    plan.apply()?;
     if channel.is_none() && !is_in_place {
         files::optional(fs_err::remove_file(Record::path(machine)))?;
     }
-    plan.apply()?;
     if owner == Owner::Paqad {
         provide_alias(unpacked, machine)?;
         install_shared(machine, |name| fs_err::read(unpacked.join(name)).ok())?;

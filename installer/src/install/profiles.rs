@@ -21,20 +21,11 @@ struct Profile {
 
 fn profiles(machine: &Machine) -> Vec<Profile> {
     let uses = |shell: &str| {
-        let is_login_shell =
-            std::env::var_os("SHELL").is_some_and(|path| Path::new(&path).ends_with(shell));
-        is_login_shell
+        machine.login_shell.ends_with(shell)
             || std::env::split_paths(&machine.search_path)
                 .any(|folder| folder.join(shell).is_file())
     };
     let posix = |path, is_needed| Profile { path, lines: template!("shell/path.posix"), is_needed };
-    let zsh_folder =
-        std::env::var_os("ZDOTDIR").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    // Fish follows the XDG rules on macOS too, where the system's own folder is elsewhere.
-    let xdg = directories::BaseDirs::new()
-        .filter(|_| cfg!(not(target_os = "macos")))
-        .map(|folders| folders.config_dir().to_owned());
-    let config = xdg.unwrap_or_else(|| machine.home().join(".config"));
     vec![
         posix(machine.home().join(".profile"), true),
         // A login bash reads only the first of these three that exists, so neither is ever made.
@@ -43,9 +34,9 @@ fn profiles(machine: &Machine) -> Vec<Profile> {
         posix(machine.home().join(".bashrc"), uses("bash")),
         // `ZDOTDIR` is usually set in this very file, and then zsh reads no other `.zshenv`.
         posix(machine.home().join(".zshenv"), false),
-        posix(zsh_folder.as_deref().unwrap_or(machine.home()).join(".zshenv"), uses("zsh")),
+        posix(machine.zsh_home.join(".zshenv"), uses("zsh")),
         Profile {
-            path: config.join("fish/conf.d/paqad.fish"),
+            path: machine.config_home.join("fish/conf.d/paqad.fish"),
             lines: template!("shell/path.fish"),
             is_needed: uses("fish"),
         },
@@ -76,7 +67,7 @@ pub(super) fn remove(machine: &Machine) -> Vec<anyhow::Result<String>> {
             }))
         })
     };
-    // One that was never Paqad's is not even opened as text, since it need not be UTF-8.
+    // Each is read leniently first, since one that was never Paqad's need not be UTF-8.
     let is_marked = |profile: &&Profile| {
         files::read_text(&profile.path).ok().flatten().is_some_and(|text| text.contains("paqad-ai"))
     };
@@ -100,7 +91,7 @@ fn edit(
         match change(before.as_deref())? {
             after if after == before => return Ok(false),
             _ if real.metadata().is_ok_and(|file| file.permissions().readonly()) => {
-                anyhow::bail!("it is read-only")
+                anyhow::bail!("it is read-only; make it writable, and run this again")
             }
             Some(text) => files::write(&real, text.as_bytes())?,
             None => super::uninstall::remove_with_empty_folders(

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use paqad_engine::files;
+use strum::VariantArray;
 
 use super::{Origin, Owner, Record, aliases, program, search_path};
+use crate::lock::Lock;
 use crate::managed::{self, stamp};
-use crate::update::{self, Lock};
-use crate::{Machine, release};
+use crate::update;
+use crate::{Machine, Provider, migration, release};
 
 /// What an uninstall did.
 #[derive(Debug)]
@@ -22,7 +24,7 @@ pub struct Removal {
 
 /// Removes Paqad from the home.
 pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
-    let lock = Lock::wait(machine)?;
+    let lock = Lock::wait(&machine.program_lock())?;
     let (home, stable) = (machine.paqad_home(), machine.program());
     // A damaged record must not stand in the way of removing it.
     let origin_of = |path: &Path| Origin::of(machine, path).unwrap_or(Origin::Other);
@@ -32,9 +34,9 @@ pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
         Origin::Installer(Record { owner: Owner::WindowsInstaller, .. })
     );
 
-    let current = home.join("current");
+    let current = machine.framework_folder();
     let mut kept = Vec::new();
-    for file in managed::home_files(machine, true)?
+    for file in managed::home_files(machine, Provider::VARIANTS)?
         .into_iter()
         .filter(|file| !(current.is_symlink() && file.path.starts_with(&current)))
     {
@@ -45,9 +47,9 @@ pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
             Some(_) => kept.push(file.path.clone()),
             None => {}
         }
-        restore_npms(&file.path)?;
+        migration::home::restore(&file.path)?;
     }
-    restore_npms(&current)?;
+    migration::home::restore(&current)?;
     kept.extend(Some(machine.surroundings.home_settings()).filter(|settings| settings.exists()));
 
     program::sweep(&stable);
@@ -67,24 +69,16 @@ pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
     Ok(Removal { origin, kept, search_path: restored })
 }
 
-/// Puts back what the npm Paqad had at `path`, if the place is free.
-fn restore_npms(path: &Path) -> std::io::Result<()> {
-    if !path.exists() {
-        files::optional(fs_err::rename(path.with_added_extension("npm"), path))?;
-    }
-    Ok(())
-}
-
 /// Removes a file, if it is there, and the folders in the home that this leaves empty.
 pub(super) fn remove_with_empty_folders(path: &Path, machine: &Machine) -> anyhow::Result<()> {
     #[cfg(windows)]
     move_out_if_running(path, machine)?;
     files::optional(fs_err::remove_file(path))?;
-    let folders = path
+    let mut folders = path
         .ancestors()
         .skip(1)
         .take_while(|folder| folder.starts_with(machine.home()) && *folder != machine.home());
-    _ = folders.into_iter().try_for_each(std::fs::remove_dir);
+    _ = folders.try_for_each(std::fs::remove_dir);
     Ok(())
 }
 

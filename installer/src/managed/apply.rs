@@ -1,4 +1,4 @@
-//! Carries out a plan: all of it, or none.
+//! Carries out a plan, so that a failure leaves every text file as it was.
 
 use std::path::Path;
 
@@ -10,7 +10,8 @@ use crate::install::program;
 
 impl Plan {
     /// Writes every file beside its place before any is put there, so that a full disk or a
-    /// read-only folder changes none. If a later step fails, the earlier ones are undone.
+    /// read-only folder changes none. If a later step fails, the earlier ones are undone,
+    /// but for a new program, which is whole and does no harm.
     pub fn apply(&self) -> anyhow::Result<()> {
         let in_project =
             || self.steps.iter().filter(|step| step.reach != Reach::Home).filter_map(Step::target);
@@ -28,14 +29,16 @@ impl Plan {
         if outcome.is_err() {
             done.iter().rev().for_each(|step| _ = step.undo());
         }
-        for (target, originals) in in_project().zip(self.originals.iter().cycle()) {
-            let below_root = target.ancestors().skip(1).take_while(|folder| {
-                folder.parent().is_some_and(|above| above.starts_with(originals.root()))
-            });
-            // Only an empty folder goes.
-            _ = below_root
-                .into_iter()
-                .try_for_each(|folder| files::optional(std::fs::remove_dir(folder)).map(drop));
+        if let Some(originals) = &self.originals {
+            let is_below = |folder: &&Path| {
+                folder.starts_with(originals.root()) && *folder != originals.root()
+            };
+            for target in in_project() {
+                // Only an empty folder goes.
+                let mut folders = target.ancestors().skip(1).take_while(is_below);
+                _ = folders
+                    .try_for_each(|folder| files::optional(std::fs::remove_dir(folder)).map(drop));
+            }
         }
         outcome
     }

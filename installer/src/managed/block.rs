@@ -10,7 +10,8 @@ use super::content::with_line_ends_of;
 pub(crate) struct Markers {
     start: &'static str,
     end: &'static str,
-    at_top: bool,
+    /// There the block goes at the top, and fenced code is no marker. Elsewhere it goes at the bottom.
+    is_markdown: bool,
     /// Whether the block takes the line ends of the file.
     may_use_crlf: bool,
 }
@@ -20,14 +21,14 @@ impl Markers {
     pub(crate) const ENTRY: Self = Self {
         start: "<!-- >>> paqad-ai managed entry stub (do not edit between markers) >>> -->",
         end: "<!-- <<< paqad-ai managed entry stub <<< -->",
-        at_top: true,
+        is_markdown: true,
         may_use_crlf: true,
     };
     /// For ignore files. At the bottom, because a later line wins.
     pub(crate) const IGNORE: Self = Self {
         start: "# >>> paqad-ai managed (do not edit between markers) >>>",
         end: "# <<< paqad-ai managed <<<",
-        at_top: false,
+        is_markdown: false,
         may_use_crlf: true,
     };
     /// The same in a shell's start-up file, where a carriage return is a syntax error.
@@ -36,8 +37,7 @@ impl Markers {
 
     /// `file` with `lines` in its block.
     pub(crate) fn place(self, lines: &str, file: &str) -> anyhow::Result<String> {
-        let body = file.trim_start_matches('\u{feff}');
-        let mark = &file[..file.len() - body.len()];
+        let (mark, body) = text::split_mark(file);
         let new = |text: &str| with_line_ends_of(if self.may_use_crlf { body } else { "" }, text);
         let block = format!("{}\n{lines}{}\n", self.start, self.end);
         let (before, middle, after) = match (
@@ -45,7 +45,7 @@ impl Markers {
             &self.lines(body, self.end)[..],
         ) {
             ([], []) if body.is_empty() => ("", block, ""),
-            ([], []) if self.at_top => {
+            ([], []) if self.is_markdown => {
                 let (before, after) = body.split_at(front_matter_end(body));
                 (before, new(&format!("{block}\n")), after)
             }
@@ -74,17 +74,15 @@ impl Markers {
 
     /// Where a marker stands. In Markdown, one in fenced code is an example.
     fn lines(self, body: &str, marker: &str) -> Vec<std::ops::Range<usize>> {
-        let is_fence = |line: &str| self.at_top && line.trim_start().starts_with("```");
+        let is_fence = |line: &str| self.is_markdown && line.trim_start().starts_with("```");
         let mut fences = lines_where(body, is_fence);
         let text_start = front_matter_end(body);
         fences.retain(|fence| fence.start >= text_start);
         let mut found = lines_equal_to(body, marker);
+        // A fence that is never closed hides nothing.
         found.retain(|line| {
-            !fences
-                .as_chunks()
-                .0
-                .iter()
-                .any(|[open, close]| (open.start..close.end).contains(&line.start))
+            let above = fences.partition_point(|fence| fence.start < line.start);
+            above % 2 == 0 || above == fences.len()
         });
         found
     }
@@ -99,17 +97,17 @@ impl Markers {
 
     /// The lines in the block.
     pub(crate) fn inside(self, file: &str) -> Option<&str> {
-        let body = file.trim_start_matches('\u{feff}');
+        let (_, body) = text::split_mark(file);
         self.find(body).map(|[start, end]| &body[start.end..end.start])
     }
 
     /// `file` as it was before a block was placed in it. One with no block is unchanged.
     pub(crate) fn remove(self, file: &str) -> String {
-        let body = file.trim_start_matches('\u{feff}');
+        let (mark, body) = text::split_mark(file);
         let Some([start, end]) = self.find(body) else { return file.to_owned() };
         let (mut before, mut after) = (&body[..start.start], &body[end.end..]);
         let line_end = with_line_ends_of(&body[start], "\n");
-        if self.at_top {
+        if self.is_markdown {
             after = after.strip_prefix(&line_end).unwrap_or(after);
         } else {
             // Lines that were added below must not join a last line that had no end.
@@ -117,7 +115,7 @@ impl Markers {
             before =
                 trimmed.filter(|rest| after.is_empty() || rest.ends_with('\n')).unwrap_or(before);
         }
-        format!("{}{before}{after}", &file[..file.len() - body.len()])
+        format!("{mark}{before}{after}")
     }
 }
 
@@ -145,7 +143,24 @@ fn front_matter_end(body: &str) -> usize {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(crate::fuzz::config(5000))]
+
+        #[test]
+        fn a_block_is_placed_once_and_costs_no_byte(file in "\u{feff}?(<\n|>\n|---\n|```\n|---|```|[<>aé \n]|\r\n){0,10}") {
+            for markers in [Markers::ENTRY, Markers::IGNORE, Markers::PROFILE] {
+                let markers = Markers { start: "<", end: ">", ..markers };
+                let Ok(placed) = markers.place("x\n", &file) else { continue };
+                prop_assert_eq!(markers.inside(&placed).map(str::trim_end), Some("x"), "{:?}", placed);
+                prop_assert_eq!(&markers.place("x\n", &placed).unwrap(), &placed);
+                prop_assert_eq!(markers.remove(&placed), markers.remove(&file));
+            }
+        }
+    }
 
     #[test]
     fn removing_a_block_gives_back_the_bytes() {

@@ -113,8 +113,7 @@ fn new_project_file(providers: &[Provider], checks: &[Check]) -> anyhow::Result<
 
 /// Splices the new names in, so that no other byte moves.
 fn with_providers(current: &str, providers: &[Provider]) -> anyhow::Result<String> {
-    let body = current.trim_start_matches('\u{feff}');
-    let mark = &current[..current.len() - body.len()];
+    let (mark, body) = paqad_engine::text::split_mark(current);
     let document = toml_edit::Document::parse(body)?;
     let listed = document.get("providers").and_then(toml_edit::Item::as_array);
     let is_listed = |provider: &&Provider| {

@@ -23,7 +23,7 @@ pub use project::{providers, suggested_providers};
 use strum::VariantArray;
 
 use crate::templates::{self, fill, template};
-use crate::{Machine, Provider, claude, codex};
+use crate::{Machine, Provider, claude, codex, migration};
 
 pub(crate) const TEAM_SETTINGS: &str = ".paqad/configs/.config.policy";
 /// The largest file that Paqad edits.
@@ -64,15 +64,14 @@ pub enum Occasion<'a> {
 }
 
 impl Occasion<'_> {
+    fn changes_shared_files(self) -> bool {
+        matches!(self, Self::Onboard(_) | Self::Update)
+    }
+
     fn covers(self, file: &File) -> bool {
-        match self {
-            Self::Onboard(_) | Self::Update => true,
-            Self::Join | Self::Install => file.reach != Reach::Shared,
-            Self::SilentUpdate => {
-                file.reach != Reach::Shared
-                    && !matches!(file.content, Content::Hooks(_) | Content::Migrated(_))
-            }
-        }
+        let is_wiring = matches!(file.content, Content::Hooks(_) | Content::Migrated(_));
+        (file.reach != Reach::Shared || self.changes_shared_files())
+            && !(is_wiring && self == Self::SilentUpdate)
     }
 }
 
@@ -89,10 +88,11 @@ pub fn plan(
         .transpose()?
         .unwrap_or_default();
     plan.notes.extend(wanted.notes);
-    let uses_claude = wanted.providers.contains(&Provider::ClaudeCode)
-        || Stage::VARIANTS.iter().any(|&stage| claude::helper_path(machine, stage).exists());
-    let home = home_files(machine, uses_claude)?;
-    for helper in home.iter().filter(|file| is_npms_helper(machine, file)) {
+    let mut providers = wanted.providers;
+    let has_helper = |&stage: &Stage| claude::helper_path(machine, stage).exists();
+    providers.extend(Stage::VARIANTS.iter().any(has_helper).then_some(Provider::ClaudeCode));
+    let home = home_files(machine, &providers)?;
+    for helper in home.iter().filter(|file| migration::home::is_helper(machine, &file.path)) {
         plan.set_aside(helper.path.clone());
     }
     for file in home.into_iter().chain(wanted.files).filter(|file| occasion.covers(file)) {
@@ -101,22 +101,13 @@ pub fn plan(
     Ok(plan)
 }
 
-/// Its helpers have the same names as ours, and no stamp.
-fn is_npms_helper(machine: &Machine, file: &File) -> bool {
-    ["current", "current.npm"].iter().any(|link| machine.paqad_home().join(link).is_symlink())
-        && !file.path.starts_with(machine.paqad_home())
-        && !file.path.with_added_extension("npm").exists()
-        && files::read_text(&file.path)
-            .ok()
-            .flatten()
-            .is_some_and(|text| !text.contains(stamp::LABEL))
-}
-
-pub(crate) fn home_files(machine: &Machine, uses_claude: bool) -> anyhow::Result<Vec<File>> {
+/// Codex's helpers are always among them, and Claude Code's if it is one of the providers.
+pub(crate) fn home_files(machine: &Machine, providers: &[Provider]) -> anyhow::Result<Vec<File>> {
+    let uses_claude = providers.contains(&Provider::ClaudeCode);
     let program = machine.program_for_shell();
     let framework = templates::framework(&program, ".paqad/changes", false);
     let mut files = vec![File {
-        path: machine.paqad_home().join("current").join("AGENT-BOOTSTRAP.md"),
+        path: machine.framework_folder().join("AGENT-BOOTSTRAP.md"),
         reach: Reach::Home,
         content: Content::Generated(fill(
             template!("bootstrap.md"),

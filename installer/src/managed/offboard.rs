@@ -1,11 +1,11 @@
 //! Taking Paqad out of a project.
 
 use paqad_engine::project::{self, Project};
-use paqad_engine::project_file::{self};
-use paqad_engine::{files, rules, settings};
+use paqad_engine::{files, project_file, rules, settings};
 use strum::VariantArray;
 
 use super::{Content, File, Plan, Reach, project as managed};
+use crate::stack::{Stack, Survey};
 use crate::{Host, Machine, Provider, stack, unwiring};
 
 /// What would take Paqad's part out of each file. It writes nothing.
@@ -16,9 +16,10 @@ pub fn plan(project: &Project, machine: &Machine) -> anyhow::Result<Plan> {
         project,
         machine,
         Provider::VARIANTS,
-        &stack::detect(project, false)?.0,
+        &Survey::of(project, &Stack::all()?).stacks(),
     )?;
-    all.extend(managed::seeds(project, &stack::known()?));
+    all.push(managed::team_settings(project));
+    all.extend(managed::starter_rules(project, &stack::known()?));
     all.push(file(
         project_file::PATH,
         Content::ProjectFile { providers: Vec::new(), checks: Vec::new() },
@@ -43,9 +44,9 @@ pub fn plan(project: &Project, machine: &Machine) -> anyhow::Result<Plan> {
         plan.remove_file(file, project)
             .or_else(|error| if is_paqads(file) { Err(error) } else { Ok(()) })?;
     }
-    let codex =
-        files::read_text(&Host::CodexCli.hook_file(project)).ok().flatten().unwrap_or_default();
-    if unwiring::moves_others(&codex) {
+    let hook_file = Host::CodexCli.hook_file(project);
+    let codex = files::read_text(&hook_file).ok().flatten().unwrap_or_default();
+    if hook_file.starts_with(&project.root) && unwiring::moves_others(&codex) {
         plan.notes.push("Other hooks in .codex/hooks.json have moved up, so approve them again in Codex's /hooks.".to_owned());
     }
     Ok(plan)

@@ -8,6 +8,8 @@ use paqad_engine::project::Project;
 use paqad_engine::state::Store;
 use serde::{Deserialize, Serialize};
 
+use crate::lock::Lock;
+
 const FILE: &str = "files.json";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -59,7 +61,7 @@ impl Originals {
     }
 
     /// Saves them, and gives a lock that keeps any other run out of the project's files.
-    pub(super) fn save(&self) -> anyhow::Result<std::fs::File> {
+    pub(super) fn save(&self) -> anyhow::Result<Lock> {
         let store = Self::store(&self.project);
         fs_err::create_dir_all(store.folder())?;
         // A host's settings can hold secrets.
@@ -68,8 +70,7 @@ impl Originals {
             store.folder(),
             std::os::unix::fs::PermissionsExt::from_mode(0o700),
         )?;
-        let lock = std::fs::File::create(store.folder().join("lock"))?;
-        lock.lock()?;
+        let lock = Lock::wait(&store.folder().join("lock"))?;
         store
             .update(FILE, |files: &mut BTreeMap<String, Original>| files.clone_from(&self.files))?;
         Ok(lock)

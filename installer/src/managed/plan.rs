@@ -21,6 +21,8 @@ pub enum Action {
     Update,
     /// It goes.
     Remove,
+    /// It is the npm Paqad's, and gets `.npm` added to its name.
+    Rename,
     /// Someone has edited it, so it stays as it is.
     Keep,
 }
@@ -91,8 +93,8 @@ impl Plan {
 
     /// Renames `path` out of the way, with `.npm` added, before anything is written there.
     pub(super) fn set_aside(&mut self, path: PathBuf) {
-        let effect = Effect::SetAside(path.with_added_extension("npm"));
-        self.steps.push(Step { path, reach: Reach::Home, action: Action::Remove, effect });
+        let effect = Effect::SetAside(crate::migration::home::aside(&path));
+        self.steps.push(Step { path, reach: Reach::Home, action: Action::Rename, effect });
     }
 
     pub(super) fn add_file(

@@ -15,7 +15,7 @@ pub(super) fn plan(
     plan: &mut Plan,
 ) -> anyhow::Result<()> {
     // The npm Paqad made this a link into its package, which must not be written through.
-    let current = machine.paqad_home().join("current");
+    let current = machine.framework_folder();
     if current.is_symlink() {
         plan.set_aside(current);
         plan.notes.push("The npm Paqad's projects share ~/.paqad-ai/current, which is now this Paqad's. Run `paqad onboard` in each.".to_owned());

@@ -6,7 +6,7 @@ use paqad_engine::{paths, rules};
 
 use super::{Content, File, Markers, Occasion, Reach, TEAM_SETTINGS, read_exactly};
 use crate::migration::{self, Migration};
-use crate::stack::{self, Stack};
+use crate::stack::{Stack, Survey};
 use crate::templates::template;
 use crate::wiring::Wiring;
 use crate::{Host, Machine, Provider, codex};
@@ -58,7 +58,10 @@ pub(super) fn wanted(
     chosen.sort();
     chosen.dedup();
 
-    let (stacks, checks) = stack::detect(project, first_time)?;
+    // The search reads many folders, and only committed files depend on it.
+    let catalog = if occasion.changes_shared_files() { Stack::all()? } else { Vec::new() };
+    let survey = Survey::of(project, &catalog);
+    let (stacks, checks) = (survey.stacks(), if first_time { survey.checks() } else { Vec::new() });
     let mut files = for_providers(project, machine, &chosen, &stacks)?;
     files.append(&mut migration::cleaned(project)?);
     let mut brought = Migration { checks, ..Migration::default() };
@@ -69,8 +72,10 @@ pub(super) fn wanted(
     }
     // These are the team's from then on, so one that they delete does not come back.
     if first_time {
-        let has_rules = migrates && project.root.join(rules::FOLDER).exists();
-        files.extend(seeds(project, &stacks).take(if has_rules { 1 } else { usize::MAX }));
+        files.push(team_settings(project));
+        if !migrates || !project.root.join(rules::FOLDER).exists() {
+            files.extend(starter_rules(project, &stacks));
+        }
     }
     // These two come last, so that a run that is cut short still counts as the first.
     files.push(shared(
@@ -105,7 +110,7 @@ pub(super) fn for_providers(
         // It also gives every work tree a `.codex/`, without which Codex loads no hooks there.
         files.push(shared(
             project,
-            &format!("{}/.gitignore", host.traits().hooks.0),
+            &format!("{}/.gitignore", host.traits().folder),
             Content::Ignore(host.traits().ignored),
         ));
         let (wiring, reach) = Wiring::new(host, project, machine)?;
@@ -117,16 +122,16 @@ pub(super) fn for_providers(
     Ok(files)
 }
 
-/// The team's settings, and then the starter rules.
-pub(super) fn seeds(project: &Project, stacks: &[Stack]) -> impl Iterator<Item = File> {
+pub(super) fn team_settings(project: &Project) -> File {
+    shared(project, TEAM_SETTINGS, Content::Seed(template!("project/config.policy").to_owned()))
+}
+
+pub(super) fn starter_rules(project: &Project, stacks: &[Stack]) -> impl Iterator<Item = File> {
     let starters = stacks.iter().map(|stack| (stack.name.as_str(), stack.starter_rule()));
     let rules = [("general", template!("rules/general.md").to_owned())].into_iter().chain(starters);
-    let rules = rules.map(|(name, rule)| (format!("{}/{name}.md", rules::FOLDER), rule));
-    let settings = (TEAM_SETTINGS.to_owned(), template!("project/config.policy").to_owned());
-    [settings]
-        .into_iter()
-        .chain(rules)
-        .map(|(path, text)| shared(project, &path, Content::Seed(text)))
+    rules.map(|(name, text)| {
+        shared(project, &format!("{}/{name}.md", rules::FOLDER), Content::Seed(text))
+    })
 }
 
 /// The npm Paqad's block hides its caches and secrets, which stay. So its lines do, outside the block.

@@ -3,7 +3,7 @@
 use paqad_engine::digest::Tag;
 
 const PLACEHOLDER: &str = "{{stamp}}";
-pub(super) const LABEL: &str = "paqad-stamp:";
+pub(crate) const LABEL: &str = "paqad-stamp:";
 
 /// `text` with its first `{{stamp}}` filled in.
 pub(super) fn apply(text: &str) -> String {

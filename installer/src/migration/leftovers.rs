@@ -1,9 +1,10 @@
 //! How the npm Paqad's part of a file is recognised.
 
-use paqad_engine::project;
+use paqad_engine::{project, text};
 use serde_json::{Value, json};
 
 use crate::Host;
+use crate::host::Traits;
 
 const SCRIPTS: &[&str] = &[
     "agent-entry-gate",
@@ -22,13 +23,13 @@ const SCRIPTS: &[&str] = &[
     "verification-record",
 ];
 
-/// Where it kept this host's hooks.
+/// Where the npm Paqad kept this host's hooks.
 pub(super) fn hook_file(host: Host) -> String {
-    let (folder, name) = host.traits().hooks;
+    let Traits { folder, hook_file: name, .. } = host.traits();
     format!("{folder}/{}", if host == Host::ClaudeCode { "settings.json" } else { name })
 }
 
-/// Whether the text names one of its hook scripts. Its home can be anywhere.
+/// Whether the text names one of the npm Paqad's hook scripts, whose home can be anywhere.
 pub(crate) fn runs_script(text: &str) -> bool {
     let text = text.replace("\\\\", "/").replace('\\', "/");
     text.split("/hooks/").skip(1).filter_map(|rest| rest.split_once('.')).any(|(name, rest)| {
@@ -36,7 +37,8 @@ pub(crate) fn runs_script(text: &str) -> bool {
     })
 }
 
-/// Whether a hook's command runs one of its scripts and nothing else. A project's own script may have the same name.
+/// Whether a hook's command runs one of those and nothing else. A project's own script may have the
+/// same name.
 pub(crate) fn is_hook(command: &str) -> bool {
     let is_projects = ["./", ".claude/", ".codex/", ".gemini/", "hooks/"]
         .iter()
@@ -47,7 +49,7 @@ pub(crate) fn is_hook(command: &str) -> bool {
         && !command.contains(['&', ';', '|', '\n'])
 }
 
-/// Whether this is its `.codex/cache.json` or `.codex/memory.json`, unchanged.
+/// Whether this is the npm Paqad's `.codex/cache.json` or `.codex/memory.json`, unchanged.
 pub(crate) fn is_bookkeeping(text: &str) -> bool {
     let known = [
         json!({ "enabled": true, "differential_refresh": true }),
@@ -56,9 +58,9 @@ pub(crate) fn is_bookkeeping(text: &str) -> bool {
     serde_json::from_str::<Value>(text).is_ok_and(|value| known.contains(&value))
 }
 
-/// An entry file without the unmarked text that it put in a new one. Any other line stays.
+/// An entry file without the unmarked text that the npm Paqad put in a new one. Any other line stays.
 pub(crate) fn entry_without(file: &str) -> String {
-    let body = file.trim_start_matches('\u{feff}');
+    let (mark, body) = text::split_mark(file);
     let lines: Vec<_> = body.split_inclusive('\n').collect();
     let is_heading = |line: &&str| line.starts_with("# ") && line.contains("Entry");
     let end = lines
@@ -89,7 +91,7 @@ pub(crate) fn entry_without(file: &str) -> String {
     }
     let after: String =
         lines[span.end..].iter().copied().skip_while(|line| line.trim().is_empty()).collect();
-    format!("{}{}{between}{after}", &file[..file.len() - body.len()], lines[..span.start].concat())
+    format!("{mark}{}{between}{after}", lines[..span.start].concat())
 }
 
 /// A git hook without the calls of commands that this Paqad lacks, if it has any. Some would refuse
@@ -111,4 +113,25 @@ pub(super) fn git_hook_without(script: &str) -> Option<String> {
         })
         .collect();
     (rest != script).then_some(rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::fuzz::config(2000))]
+
+        #[test]
+        fn noise_only_ever_loses_whole_lines(
+            file in r"(# Entry\n|Adapter:\n|\.paqad/framework-path\.txt|# paqad-ai git-workflow\n|git-workflow|if |elif |; fi|[é.\n\n]){0,14}",
+        ) {
+            for rest in [Some(entry_without(&file)), git_hook_without(&file)].into_iter().flatten() {
+                let mut lines = file.split_inclusive('\n');
+                prop_assert!(rest.split_inclusive('\n').all(|kept| lines.any(|line| line == kept)));
+            }
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! Moving a project over from the npm Paqad.
 
+pub(crate) mod home;
 pub(crate) mod leftovers;
 mod profile;
 mod rule_scripts;

@@ -8,7 +8,7 @@ use crate::stack;
 
 pub(super) const PATH: &str = ".paqad/project-profile.yaml";
 
-/// The team's own commands take the place of the detected ones. Its `format` rewrites files.
+/// The team's own commands take the place of the detected ones. The `format` command rewrites files.
 pub(super) fn carry_over(project: &Project, migration: &mut Migration) -> anyhow::Result<()> {
     let profile = super::yaml(project, PATH)?;
     let mut left = Vec::new();

@@ -52,8 +52,14 @@ pub(super) fn carry_over(project: &Project, migration: &mut Migration) -> anyhow
         let mut comments = String::new();
         for script in scripts {
             let comment = format!("<!-- check: node {} -->", posix_word(script));
-            if !is_file(&script) || script.contains("-->") {
-                migration.notes.push(format!("{MAP} names {script}, which is not there."));
+            if !is_file(&script) {
+                migration.notes.push(format!(
+                    "{MAP} names {script}, which is not there. Restore it, or drop the entry."
+                ));
+            } else if script.contains("-->") {
+                migration.notes.push(format!(
+                    "{MAP} names {script}, which cannot stand in a comment. Rename it."
+                ));
             } else if !before.contains(&comment) {
                 write!(comments, "\n{comment}")?;
             }

@@ -26,7 +26,7 @@ pub fn read(name: &str, bytes: &[u8]) -> anyhow::Result<Files> {
         files.insert(path, bytes);
         Ok(())
     };
-    if name.strip_suffix(".zip").is_some() {
+    if std::path::Path::new(name).extension().is_some_and(|extension| extension == "zip") {
         let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
         for index in 0..archive.len() {
             let mut entry = archive.by_index(index)?;

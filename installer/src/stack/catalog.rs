@@ -33,7 +33,7 @@ pub(super) struct Command {
 }
 
 impl Stack {
-    pub(super) fn all() -> anyhow::Result<Vec<Self>> {
+    pub(crate) fn all() -> anyhow::Result<Vec<Self>> {
         #[derive(Deserialize)]
         struct Catalog {
             stack: Vec<Stack>,

@@ -1,46 +1,49 @@
 //! What a project is built with, and the checks that its maintainers would run.
 
 mod catalog;
+mod checks;
 mod folder;
 mod packages;
 mod python;
 mod scripts;
 
-use catalog::Command;
 pub(crate) use catalog::Stack;
-use folder::Folder;
+pub(crate) use checks::adapt;
 use packages::Package;
-use paqad_engine::glob::Glob;
-use paqad_engine::paths::RelPath;
 use paqad_engine::project::Project;
 use paqad_engine::project_file::Check;
-use scripts::{Scripts, is_fit};
 
-use crate::templates::fill;
+/// A project's packages.
+pub(crate) struct Survey<'a> {
+    catalog: &'a [Stack],
+    packages: Vec<Package<'a>>,
+}
 
-/// The files above a package, besides manifests, that decide what it is built with.
-const LOCKFILES: [&str; 2] = ["*{.lock,.lockb,-lock.json,-lock.yaml}", "{go.work,tsconfig*.json}"];
+impl<'a> Survey<'a> {
+    /// Searches for packages of these stacks.
+    pub(crate) fn of(project: &'a Project, catalog: &'a [Stack]) -> Self {
+        let packages =
+            if catalog.is_empty() { Vec::new() } else { packages::find(project, catalog) };
+        Self { catalog, packages }
+    }
 
-/// The languages and frameworks that are in use, each once, and the checks if they are wanted.
-pub(crate) fn detect(
-    project: &Project,
-    wants_checks: bool,
-) -> anyhow::Result<(Vec<Stack>, Vec<Check>)> {
-    let stacks = Stack::all()?;
-    let packages = packages::find(project, &stacks);
-    let in_use = |stack: &Stack| {
-        let own: Vec<_> =
-            packages.iter().filter(|package| package.stack.name == stack.name).collect();
-        let frameworks = stack
-            .frameworks
-            .iter()
-            .filter(|framework| own.iter().any(|package| package.folder.shows(&framework.when)));
-        own.first().map(|_| stack).into_iter().chain(frameworks).cloned().collect::<Vec<_>>()
-    };
-    Ok((
-        stacks.iter().flat_map(in_use).collect(),
-        if wants_checks { checks(&packages) } else { Vec::new() },
-    ))
+    /// The languages and frameworks that are in use, each once.
+    pub(crate) fn stacks(&self) -> Vec<Stack> {
+        let in_use = |stack: &Stack| {
+            let own: Vec<_> =
+                self.packages.iter().filter(|package| package.stack.name == stack.name).collect();
+            let frameworks = stack.frameworks.iter().filter(|framework| {
+                own.iter().any(|package| package.folder.shows(&framework.when))
+            });
+            own.first().map(|_| stack).into_iter().chain(frameworks).cloned().collect::<Vec<_>>()
+        };
+        self.catalog.iter().flat_map(in_use).collect()
+    }
+
+    /// The checks of each package. None rewrites files or waits for input.
+    pub(crate) fn checks(&self) -> Vec<Check> {
+        checks::of(&self.packages)
+    }
 }
 
 /// Every language and framework that can be detected.
@@ -49,122 +52,4 @@ pub(crate) fn known() -> anyhow::Result<Vec<Stack>> {
         .into_iter()
         .flat_map(|stack| stack.frameworks.clone().into_iter().chain([stack]))
         .collect())
-}
-
-/// The checks of each package. None rewrites files or waits for input.
-fn checks(packages: &[Package<'_>]) -> Vec<Check> {
-    let mut checks = Vec::new();
-    for package in packages {
-        let (path, stack) = (&package.folder.path, &package.stack.name);
-        let is_mixed =
-            packages.iter().any(|other| other.folder.path == *path && other.stack.name != *stack);
-        let is_done_below = |name: &str| {
-            let below = packages
-                .iter()
-                .filter(|other| other.stack.name == *stack && other.lies_in(package));
-            below.flat_map(commands).any(|other| other.name == name)
-        };
-        let paths = if path.is_root() { Vec::new() } else { inputs(package, packages) };
-        for found in commands(package)
-            .into_iter()
-            .filter(|found| !(found.fans_out && is_done_below(&found.name)))
-        {
-            let name = if is_mixed { format!("{stack}-{}", found.name) } else { found.name };
-            let dir = (!path.is_root()).then(|| path.to_string());
-            let name = dir.as_ref().map_or_else(|| name.clone(), |dir| format!("{dir}: {name}"));
-            checks.push(Check { name, run: found.run, dir, paths: paths.clone(), timeout: None });
-        }
-    }
-    checks
-}
-
-/// A command for the project's root, with the right package manager if it runs a script. `None` if
-/// it could not be a check.
-pub(crate) fn adapt(project: &Project, command: &str) -> anyhow::Result<Option<String>> {
-    let (stacks, folder) = (Stack::all()?, Folder::at(project, RelPath::default()));
-    let words: Vec<_> = command.split_whitespace().collect();
-    let node = stacks.iter().find(|stack| stack.name == "node");
-    let (
-        Some(stack),
-        ["npm" | "pnpm" | "yarn" | "bun", "run", script, rest @ ..]
-        | ["npm" | "pnpm" | "yarn" | "bun", script, rest @ ..],
-    ) = (node, &words[..])
-    else {
-        return Ok(is_fit(command).then(|| command.to_owned()));
-    };
-    let package = Package { folder, stack };
-    let tool = tool(&package);
-    let run = if *script == "test" && tool != "bun" { "" } else { " run" };
-    let can_check = is_fit(command) && scripts(&package).can_check(script);
-    Ok(can_check.then(|| format!("{tool}{run} {script} {}", rest.join(" ")).trim_end().to_owned()))
-}
-
-struct Found {
-    name: String,
-    run: String,
-    /// It only runs the same check of the packages below.
-    fans_out: bool,
-}
-
-fn holds(package: &Package<'_>, command: &Command) -> bool {
-    command.when.is_empty() || package.folder.shows(&command.when)
-}
-
-fn tool<'a>(package: &Package<'a>) -> &'a str {
-    let found = package.stack.tools.iter().find(|tool| holds(package, tool));
-    match found.map_or("", |tool| &tool.run) {
-        "python3" if cfg!(windows) => "python",
-        tool => tool,
-    }
-}
-
-fn scripts(package: &Package<'_>) -> Scripts {
-    Scripts::of(&package.folder.text(&package.stack.manifests[0]))
-}
-
-fn commands(package: &Package<'_>) -> Vec<Found> {
-    let (tool, scripts) = (tool(package), scripts(package));
-    let mut found: Vec<Found> = Vec::new();
-    for check in package.stack.checks.iter().filter(|check| holds(package, check)) {
-        let script = check.scripts.iter().find(|script| scripts.can_check(script));
-        let runner =
-            check.run.contains("{{python_runner}}").then(|| python::runner(&package.folder));
-        let is_possible = (script.is_some() || check.scripts.is_empty()) && runner != Some(None);
-        if is_possible && found.iter().all(|other| other.name != check.name) {
-            let (script, runner) =
-                (script.map_or("", String::as_str), runner.flatten().unwrap_or_default());
-            let run =
-                fill(&check.run, &[("tool", tool), ("script", script), ("python_runner", &runner)]);
-            found.push(Found { name: check.name.clone(), run, fans_out: scripts.fans_out(script) });
-        }
-    }
-    found
-}
-
-/// What can break a package: its folder, those of the packages that it uses, and the manifests and
-/// lockfiles above it.
-fn inputs(package: &Package<'_>, all: &[Package<'_>]) -> Vec<Glob> {
-    let kin = || all.iter().filter(|other| other.stack.name == package.stack.name);
-    let (mut used, mut next) = (vec![package], 0);
-    while let Some(&user) = used.get(next) {
-        next += 1;
-        let is_new = |other: &&Package<'_>| {
-            !other.folder.path.is_root()
-                && used.iter().all(|known| known.folder.path != other.folder.path)
-        };
-        let more: Vec<_> = kin().filter(is_new).filter(|other| user.uses(other)).collect();
-        used.extend(more);
-    }
-    let shared =
-        kin().filter(|above| package.lies_in(above)).flat_map(|Package { folder, stack }| {
-            folder
-                .matching(&stack.manifests)
-                .chain(folder.matching(&LOCKFILES))
-                .map(|name| folder.path.join(name))
-        });
-    used.iter()
-        .map(|package| package.folder.path.clone())
-        .chain(shared)
-        .map(|path| Glob::exactly(&path))
-        .collect()
 }

@@ -1,6 +1,6 @@
 //! Finds the packages of a project.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use paqad_engine::git;
 use paqad_engine::paths::RelPath;
@@ -54,23 +54,42 @@ pub(super) struct Package<'a> {
 
 impl Package<'_> {
     pub(super) fn lies_in(&self, other: &Self) -> bool {
-        self.folder.path != other.folder.path
-            && self.folder.path.descent().any(|above| above == other.folder.path)
+        let (own, other) = (self.folder.path.as_str(), other.folder.path.as_str());
+        own.strip_prefix(other)
+            .is_some_and(|rest| rest.starts_with('/') || other.is_empty() && !rest.is_empty())
     }
+}
 
-    /// Whether its manifests name `other`, as a package or by its folder.
-    pub(super) fn uses(&self, other: &Self) -> bool {
+/// For each package, the places of the others of its stack that its manifests name, as a package or
+/// by their folder.
+pub(super) fn uses(all: &[Package<'_>]) -> Vec<Vec<usize>> {
+    let mut by_name: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    for (index, Package { folder, .. }) in
+        all.iter().enumerate().filter(|(_, package)| !package.folder.path.is_root())
+    {
         let manifest: serde_json::Value =
-            serde_json::from_str(&other.folder.text("package.json")).unwrap_or_default();
-        let folder = other.folder.path.name();
-        let marks = manifest["name"].as_str().map(|name| format!("\"{name}\"")).into_iter();
-        let marks: Vec<_> =
-            marks.chain([format!("../{folder}"), format!("..\\{folder}")]).collect();
-        self.folder.matching(&self.stack.manifests).any(|name| {
-            let text = self.folder.text(name);
-            marks.iter().any(|mark| text.contains(mark))
-        })
+            serde_json::from_str(&folder.text("package.json")).unwrap_or_default();
+        let names = manifest["name"].as_str().map(str::to_owned);
+        for name in names.into_iter().chain([format!("../{}", folder.path.name())]) {
+            by_name.entry(name).or_default().push(index);
+        }
     }
+    let of = |Package { folder, stack }: &Package<'_>| {
+        let manifests: String =
+            folder.matching(&stack.manifests).map(|name| folder.text(name)).collect();
+        let manifests = manifests.replace('\\', "/");
+        let is_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
+        let folders = manifests.match_indices("../").map(|(at, up)| {
+            let name = manifests[at + up.len()..].split(|c| !is_name(c)).next().unwrap_or_default();
+            &manifests[at..at + up.len() + name.len()]
+        });
+        let named =
+            manifests.split('"').chain(folders).filter_map(|name| by_name.get(name)).flatten();
+        let kin: BTreeSet<_> =
+            named.copied().filter(|&other| all[other].stack.name == stack.name).collect();
+        kin.into_iter().collect()
+    };
+    all.iter().map(of).collect()
 }
 
 /// Those nearest the root come first.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-/// Words of a command that rewrites files, waits, or is npm's stand-in for a test.
+/// Words of a command that rewrites files, waits, or is npm's "no test specified".
 const UNFIT: &[&str] = &[
     "--apply",
     "--fix",

@@ -1,7 +1,6 @@
-//! What is remembered of updates, when the next is due, and the lock that lets only one run.
+//! What is remembered of updates, and when the next is due.
 
 use std::collections::BTreeSet;
-use std::fs::TryLockError;
 use std::time::{Duration, SystemTime};
 
 use paqad_engine::settings::{Key, Settings, Value};
@@ -81,34 +80,6 @@ impl History {
         // A last try in the future means that the clock was wrong.
         settings.is_on(Key::AutoUpdate)
             && self.last_try.is_none_or(|time| time.elapsed().map_or(true, |age| age >= wait))
-    }
-}
-
-/// The right to change the installed program. The system takes it back from a process that dies.
-#[derive(Debug)]
-pub(crate) struct Lock(#[expect(dead_code, reason = "held until dropped")] fs_err::File);
-
-impl Lock {
-    fn file(machine: &Machine) -> std::io::Result<fs_err::File> {
-        let store = machine.store();
-        fs_err::create_dir_all(store.folder())?;
-        fs_err::OpenOptions::new().create(true).write(true).open(store.folder().join("update.lock"))
-    }
-
-    pub(crate) fn wait(machine: &Machine) -> anyhow::Result<Self> {
-        let file = Self::file(machine)?;
-        file.lock()?;
-        Ok(Self(file))
-    }
-
-    /// `None` if another process has it.
-    pub(super) fn try_take(machine: &Machine) -> anyhow::Result<Option<Self>> {
-        let file = Self::file(machine)?;
-        match file.file().try_lock() {
-            Ok(()) => Ok(Some(Self(file))),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error.into()),
-        }
     }
 }
 

@@ -17,14 +17,15 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 use download::Downloader;
 pub use download::Progress;
-pub(crate) use history::{History, Lock};
+pub(crate) use history::History;
 pub use offer::Offer;
-use paqad_engine::files::{Access, Staged};
+use paqad_engine::files::{self, Access, Staged};
 use paqad_engine::project::Project;
 use paqad_engine::settings::{Key, Settings};
 use semver::Version;
 
 use crate::install::{self, Keg, Origin, Record, program};
+use crate::lock::Lock;
 use crate::machine::PROGRAM;
 use crate::release::Manifest;
 use crate::{Machine, checkpoint, group};
@@ -127,7 +128,7 @@ impl<'a> Updater<'a> {
 
     /// Updates now, after any update that is under way.
     pub fn update(&self, progress: Progress<'_>) -> anyhow::Result<Outcome> {
-        let _lock = Lock::wait(self.machine)?;
+        let _lock = Lock::wait(&self.machine.program_lock())?;
         let outcome = self.attempt(progress)?;
         History::update(self.machine, |history| history.unannounced = None)?;
         Ok(outcome)
@@ -135,7 +136,7 @@ impl<'a> Updater<'a> {
 
     /// Updates, if that is still due and no other updater is at it.
     pub fn update_silently(&self, settings: &Settings) -> anyhow::Result<()> {
-        let lock = Lock::try_take(self.machine)?;
+        let lock = Lock::try_take(&self.machine.program_lock())?;
         if lock.is_some() && History::update(self.machine, |history| history.is_due(settings))? {
             self.attempt(&|_, _| ())?;
         }
@@ -276,6 +277,7 @@ impl<'a> Updater<'a> {
         };
         // A project that is broken or gone is for `doctor`, and must not hold up the home.
         if self.project.is_none_or(|project| refresh(&project.root).is_err()) {
+            // At the file system's root, no project is found.
             refresh(self.machine.home().ancestors().last().unwrap_or(self.machine.home()))?;
         }
         checkpoint("refreshed");
@@ -288,7 +290,7 @@ impl<'a> Updater<'a> {
 
     /// Puts back the version before the last update. The present one is never taken again.
     pub fn roll_back(&self) -> anyhow::Result<Outcome> {
-        let _lock = Lock::wait(self.machine)?;
+        let _lock = Lock::wait(&self.machine.program_lock())?;
         if let Origin::Homebrew(keg) = self.origin()? {
             bail!(
                 "Homebrew owns this copy, and keeps no earlier version. `brew pin {}` holds the present one.",
@@ -297,10 +299,11 @@ impl<'a> Updater<'a> {
         }
         let (from, kept) = (program::version_of(&self.program)?, previous_program(self.machine));
         let nothing = "there is no earlier version to go back to";
-        let to = self.put_in(&fs_err::read(&kept).ok().context(nothing)?, |version| {
-            ensure!(*version < from, nothing);
-            History::update(self.machine, |history| history.rolled_back.extend([from.clone()]))
-        })?;
+        let to =
+            self.put_in(&files::optional(fs_err::read(&kept))?.context(nothing)?, |version| {
+                ensure!(*version < from, nothing);
+                History::update(self.machine, |history| history.rolled_back.extend([from.clone()]))
+            })?;
         fs_err::remove_file(kept)?;
         self.settle(&to)?;
         Ok(Outcome::Updated { from, to })

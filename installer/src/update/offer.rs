@@ -45,8 +45,10 @@ pub(super) fn is_newer_and_stable(version: &Version, than: &Version) -> bool {
 
 /// The archive for exactly this target.
 pub(super) fn archive<'a>(manifest: &'a Manifest, target: &str) -> anyhow::Result<&'a Asset> {
-    manifest
-        .archives
-        .get(target)
-        .with_context(|| format!("release {} has no archive for {target}", manifest.version))
+    manifest.archives.get(target).with_context(|| {
+        format!(
+            "release {} has no archive for {target}; ask its publisher for one",
+            manifest.version
+        )
+    })
 }

@@ -5,8 +5,8 @@ use std::process::Stdio;
 
 use paqad_dist::Release;
 
-use super::publisher::{CURRENT, Publisher, TARGET, built, later, wait_until};
-use crate::support::{Outcome, has};
+use super::publisher::{CURRENT, Publisher, TARGET, built, later};
+use crate::support::{Outcome, has, wait_until};
 
 const CERTIFICATES: &str = "
 key='-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'

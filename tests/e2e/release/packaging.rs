@@ -116,3 +116,15 @@ fn the_stamped_files_are_valid_in_their_languages() {
         &["paqad decision create", "--recommendation"],
     );
 }
+
+#[test]
+fn a_release_that_must_be_complete_and_is_not_writes_nothing() {
+    let publisher = Publisher::new();
+    let release = paqad_dist::Release {
+        must_be_complete: true,
+        ..publisher.release(super::publisher::CURRENT)
+    };
+    let folder = publisher.world.base.join("incomplete");
+    has(&release.write(&folder).unwrap_err().to_string(), &["nothing was written", "the MSI"]);
+    assert!(!folder.exists());
+}

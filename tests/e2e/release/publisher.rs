@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use paqad_dist::{Release, Target};
 use paqad_engine::digest::Digest;
@@ -10,7 +9,7 @@ use paqad_installer::release::{self, Asset, Manifest, SigningKey};
 use serde_json::json;
 
 use super::server::Server;
-use crate::support::{Agent, Answer, Outcome, PAQAD, World};
+use crate::support::{Agent, Answer, Outcome, PAQAD, World, wait_until};
 
 pub const CURRENT: &str = env!("CARGO_PKG_VERSION");
 pub const TARGET: Target =
@@ -107,6 +106,7 @@ impl Publisher {
             keys: vec![self.key("main")],
             retired_keys: Vec::new(),
             programs: [(target, path)].into(),
+            must_be_complete: false,
         }
     }
 
@@ -185,14 +185,5 @@ impl Publisher {
 
     pub fn wait_for_updaters(&self) {
         wait_until(|| self.updaters().is_empty());
-    }
-}
-
-#[track_caller]
-pub fn wait_until(condition: impl Fn() -> bool) {
-    let started = Instant::now();
-    while !condition() {
-        assert!(started.elapsed() < Duration::from_mins(2), "it never happened");
-        std::thread::sleep(Duration::from_millis(20));
     }
 }

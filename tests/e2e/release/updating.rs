@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use paqad_dist::Release;
 
-use super::publisher::{CURRENT, Publisher, later, wait_until};
+use super::publisher::{CURRENT, Publisher, later};
 use super::server::Server;
-use crate::support::{Outcome, World, has, patch};
+use crate::support::{Outcome, World, has, patch, wait_until};
 
 const EVERY_START: (&str, &str) = ("PAQAD_VERSION_CHECK_INTERVAL_HOURS", "0");
 

@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use paqad_dist::Target;
 use serde_json::json;
 
-use super::publisher::{CURRENT, Publisher, built, later, relabelled, wait_until};
-use crate::support::{Outcome, World, has, lacks, patch};
+use super::publisher::{CURRENT, Publisher, built, later, relabelled};
+use crate::support::{Outcome, World, has, lacks, patch, wait_until};
 
 const PROGRAM: &str = r"C:\users\dev\.paqad-ai\bin\paqad.exe";
 const ORIGINAL_PATH: &str = r"%SystemRoot%\tools;C:\mine";

@@ -1,8 +1,11 @@
 //! A scratch machine, and an agent that calls hooks as Codex does.
 
 mod agent;
+pub mod fuzz;
 pub mod model;
 mod world;
+
+use std::time::{Duration, Instant};
 
 pub use agent::{Agent, Answer, HOSTS, PLAN, REVIEW, SPEC, patch};
 pub use world::{Outcome, PAQAD, World};
@@ -20,7 +23,11 @@ pub fn lacks(text: &str, part: &str) {
     assert!(!text.contains(part), "did not expect {part:?} in:\n{text}");
 }
 
-/// The seed of the property tests. `PAQAD_TEST_SEED` tries another.
-pub fn seed() -> u64 {
-    std::env::var("PAQAD_TEST_SEED").map_or(1, |seed| seed.parse().unwrap())
+#[track_caller]
+pub fn wait_until(condition: impl Fn() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < Duration::from_mins(2), "it never happened");
+        std::thread::sleep(Duration::from_millis(20));
+    }
 }

@@ -1,4 +1,4 @@
-//! A broken hook lets the work go on, and shows in `doctor`.
+//! A hook with bad input or broken state lets the work go on, and shows in `doctor`.
 
 use std::fs;
 
@@ -46,6 +46,7 @@ fn a_panic_refuses_nothing_and_is_logged() {
     let world = World::onboarded();
     Agent::new(&world.with("PAQAD_TEST_PANIC_AT", "hook"), "a").edit(&[APP]).silent();
     has(&world.doctor("Hook faults"), &["warn", "panicked"]);
+    world.with("PAQAD_TEST_PANIC_AT", "policy").paqad(&["policy", "check", "codex -m x"]).ok();
 }
 
 #[test]

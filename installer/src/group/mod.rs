@@ -1,5 +1,8 @@
 //! A process with all that it starts.
 
+#[cfg(windows)]
+mod job;
+
 use std::io::{self, Read};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -9,21 +12,30 @@ use paqad_engine::{files, text};
 
 /// A running process, in a group of its own.
 #[derive(Debug)]
-pub struct Group(Child);
+pub struct Group {
+    first: Child,
+    #[cfg(windows)]
+    job: Option<job::Job>,
+}
 
 impl Group {
     /// Takes the command by value, so that its ends of the pipes close here.
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        command.spawn().map(Self)
+        let first = command.spawn()?;
+        Ok(Self {
+            #[cfg(windows)]
+            job: job::Job::around(&first),
+            first,
+        })
     }
 
     /// Waits for the first process, then ends whatever is left. `None` means that time ran out.
     pub fn finish(mut self, timeout: Duration) -> io::Result<Option<ExitStatus>> {
         let started = Instant::now();
         let status = loop {
-            let status = self.0.try_wait()?;
+            let status = self.first.try_wait()?;
             if status.is_some() || started.elapsed() >= timeout {
                 break status;
             }
@@ -33,26 +45,21 @@ impl Group {
                     .clamp(Duration::from_micros(200), Duration::from_millis(100)),
             );
         };
-        self.kill(status.is_none());
-        self.0.wait()?;
+        self.kill();
+        self.first.wait()?;
         Ok(status)
     }
 
-    #[cfg(unix)]
-    fn kill(&mut self, _still_running: bool) {
-        use rustix::process::{Pid, Signal, kill_process_group};
-        // It fails only when the group is already empty.
-        _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
-    }
-
-    #[cfg(windows)]
-    fn kill(&mut self, still_running: bool) {
-        if still_running {
-            _ = Command::new("taskkill")
-                .args(["/T", "/F", "/PID", &self.0.id().to_string()])
-                .output();
-            _ = self.0.kill();
+    /// It fails only when they have all ended.
+    fn kill(&mut self) {
+        #[cfg(unix)]
+        {
+            use rustix::process::{Pid, Signal, kill_process_group};
+            _ = kill_process_group(Pid::from_child(&self.first), Signal::KILL);
         }
+        #[cfg(windows)]
+        drop(self.job.take());
+        _ = self.first.kill();
     }
 }
 

@@ -3,7 +3,7 @@
 use proptest::test_runner::{Config, RngSeed};
 
 /// `PAQAD_TEST_SEED` tries another seed, and `PAQAD_TEST_ROUNDS` that many times the cases.
-pub(crate) fn config(cases: u32) -> Config {
+pub fn config(cases: u32) -> Config {
     let number = |name| std::env::var(name).map_or(1, |number| number.parse::<u32>().unwrap());
     Config {
         cases: cases * number("PAQAD_TEST_ROUNDS"),
