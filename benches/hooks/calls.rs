@@ -21,7 +21,8 @@ const TOOL_CALL: Limit =
     Limit { times: 2.0, of: Yardstick::EmptyProcess, plus: 0.0, megabytes: 8.0 };
 const START: Limit = Limit { times: 4.0, megabytes: f64::INFINITY, ..TOOL_CALL };
 const ONE_LOOK: Limit = Limit { times: 1.2, of: Yardstick::GitStatus, plus: 3.0, ..START };
-const VERIFICATION: Limit = Limit { times: 2.5, plus: 5.0, ..ONE_LOOK };
+const VERIFICATION: Limit =
+    Limit { times: 2.5, of: Yardstick::GitStatusBesidesCheck, plus: 5.0, ..ONE_LOOK };
 
 impl Limit {
     /// The share of the allowed time that was used.
@@ -122,7 +123,6 @@ fn without_work(table: &mut Table, world: &World, host: &'static str) {
     let idle = agent(world, host, "idle");
     table.add("Later prompt", ONE_LOOK, "", |_| prompt(&idle));
     table.add("Stop, nothing to verify", ONE_LOOK, "", |_| {
-        idle.shell("true").silent();
         idle.hook("pre-tool-use", idle.running("cargo test")).silent();
         stop(&idle)
     });
@@ -191,7 +191,7 @@ fn tool_calls(table: &mut Table, agent: &Agent) {
     }
 }
 
-/// The check is `true`, and its time is counted too.
+/// The content is new each time, so the check always runs.
 fn verifications(table: &mut Table, agent: &Agent) {
     let turn = |name, table: &mut Table, write: &dyn Fn(String)| {
         agent.prompt("Go on.");

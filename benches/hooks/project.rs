@@ -29,6 +29,8 @@ pub const LARGE: Size = Size {
 
 /// A tracked file that starts clean, and that the agents edit.
 pub const SOURCE: &str = "src/m0/total.rs";
+/// The project's one check.
+pub const CHECK: &str = "true";
 /// A line that the first rule forbids.
 pub const FORBIDDEN: &str = "let total = old_0(items);\n";
 
@@ -70,7 +72,7 @@ pub fn agent(world: &World, host: &'static str, session: &str) -> Agent {
 
 pub fn make(size: &Size) -> World {
     let world = World::onboarded();
-    world.set_check("true");
+    world.set_check(CHECK);
     world.write(".gitignore", "/target/\n*.log\nnode_modules/\n.env\n*.py[cod]\n");
     world.write(SOURCE, code(0, 40));
     world.paqad(&["onboard", "--providers", &HOSTS.join(",")]).ok();

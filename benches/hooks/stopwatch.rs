@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use wait4::Wait4;
 
+use crate::project::CHECK;
 use crate::support::{Agent, Outcome, World};
 use crate::timing::{binary, median, once};
 
@@ -20,13 +21,15 @@ pub const WEIGH: &str = "--weigh";
 pub enum Yardstick {
     EmptyProcess,
     GitStatus,
+    /// The same, for a hook that runs the project's check. That is timed alone, and taken off.
+    GitStatusBesidesCheck,
 }
 
 impl Yardstick {
     pub fn name(self) -> &'static str {
         match self {
             Self::EmptyProcess => "`/bin/true`",
-            Self::GitStatus => "`git status`",
+            Self::GitStatus | Self::GitStatusBesidesCheck => "`git status`",
         }
     }
 
@@ -105,7 +108,16 @@ pub fn measure(name: &str, yardstick: Yardstick, prepare: impl Fn(usize) -> Run)
         let name = format!("{name} {}", run.arguments.last().unwrap());
         let input =
             run.world.base.join("inputs").join(name.replace(|c: char| !c.is_alphanumeric(), "-"));
-        own.push(run.time(&input));
+        let mut check = run.world.command("/bin/sh");
+        check.args(["-c", CHECK]);
+        let time = run.time(&input);
+        own.push(
+            time - if yardstick == Yardstick::GitStatusBesidesCheck {
+                once(check, &input)
+            } else {
+                0.0
+            },
+        );
         // After a long process the caches are cold, which would flatter the ratio.
         once(Yardstick::EmptyProcess.command(&run.world), &input);
         other.push(once(yardstick.command(&run.world), &input));

@@ -74,6 +74,12 @@ pub fn build(target: Target, version: &Version) -> anyhow::Result<PathBuf> {
         .map(|&flag| flag.to_owned()),
     );
 
+    if target.system() == System::Linux {
+        // Most of a hook's time is page faults, and this puts its code on a quarter of the pages.
+        let order = format!("-Clink-arg=-Wl,-T,{}", source.join("dist/hot-code.ld").display());
+        flags.extend(["-Csymbol-mangling-version=v0".to_owned(), order]);
+    }
+
     // Zig brings a C compiler and a linker for the Unix targets, where it is installed.
     let with_zig =
         target != host()? && target.system() != System::Windows && is_installed("cargo-zigbuild");

@@ -245,3 +245,15 @@ fn a_ticket_in_the_prompt_is_to_be_read_first() {
     agent.subagent("worker").prompt("Do #56.").silent();
     assert_eq!(world.rows("ticket").len(), 2);
 }
+
+#[test]
+fn an_edit_of_some_lines_meets_the_gates_on_every_host() {
+    let world = World::onboarded();
+    for host in crate::support::HOSTS {
+        let agent = Agent::new(&world, "a").on(host);
+        agent.prompt("Go.");
+        let edit = |new| agent.hook("pre-tool-use", agent.replacing("src/app.txt", "one\n", new));
+        has(edit("two\n").refused(), &["plan.md"]);
+        edit("  one\n").allowed();
+    }
+}

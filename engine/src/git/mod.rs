@@ -16,6 +16,9 @@ use crate::{Error, Result, files, text};
 /// Variables that would point git at another repository than the one that was found.
 const REDIRECTIONS: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
 
+/// What a pipe holds on every system.
+const PIPE_SIZE: usize = 4096;
+
 /// A commit's object name.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Commit(String);
@@ -120,8 +123,14 @@ impl Running {
     /// The same as bytes, after this input, which may be of any length.
     pub(crate) fn answer(mut self, input: &str) -> Result<Vec<u8>> {
         let pipe = self.child.stdin.take();
+        let write = || drop(pipe.map(|mut pipe| pipe.write_all(input.as_bytes())));
         std::thread::scope(|scope| {
-            scope.spawn(|| pipe.map(|mut pipe| pipe.write_all(input.as_bytes())));
+            // Git may not read on until its output is read, so more than a pipe holds needs a thread.
+            if input.len() <= PIPE_SIZE {
+                write()
+            } else {
+                drop(scope.spawn(write))
+            }
             self.bytes()
         })
     }
