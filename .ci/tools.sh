@@ -65,6 +65,12 @@ install_installer_tools() {
     export PATH=$TOOLS/bin:$PATH
 }
 
+# Debian 12's is too old to keep its references in a reftable.
+install_recent_git() {
+    conda_environment git 'git>=2.46'
+    export RECENT_GIT=$TOOLS/git/bin/git
+}
+
 install_zig() {
     python3 -m venv "$TOOLS/zig"
     "$TOOLS/zig/bin/pip" install --quiet cargo-zigbuild==0.24.1 ziglang==0.17.1 2>&1

@@ -75,6 +75,7 @@ pub fn table(world: &World) {
         tool_calls(&mut table, &agent);
         verifications(&mut table, &agent);
     }
+    with_gits_cache(&mut table, world);
     println!("| Call | Yardstick | Codex | Claude Code | Gemini | ms | Peak MB | Of its limit |");
     println!("| --- | --- | --: | --: | --: | --: | --: | --: |");
     for Row { name, limit, readings } in &table.0 {
@@ -102,6 +103,10 @@ fn heredoc() -> String {
     format!("cat > {SOURCE} <<'EOF'\n{}EOF\ncargo fmt", code(1, 40))
 }
 
+fn prompt(agent: &Agent) -> Run {
+    Run::hook(agent, "user-prompt-submit", json!({ "prompt": "Go on." }))
+}
+
 fn stop(agent: &Agent) -> Run {
     Run::hook(agent, "stop", json!({ "last_assistant_message": "Done." }))
 }
@@ -110,8 +115,6 @@ fn without_work(table: &mut Table, world: &World, host: &'static str) {
     let new = |name: &str, run| {
         Agent::new(world, &format!("{name}-{run}")).on(host).calling(crate::timing::binary())
     };
-    let prompt =
-        |agent: &Agent| Run::hook(agent, "user-prompt-submit", json!({ "prompt": "Go on." }));
     table.add("SessionStart", START, "plan.md", |run| {
         Run::hook(&new("start", run), "session-start", json!({ "source": "startup" }))
     });
@@ -135,6 +138,18 @@ fn without_work(table: &mut Table, world: &World, host: &'static str) {
         &idle.running("codex exec -m o3 'Fix it'"),
     );
     idle.stop();
+}
+
+/// Large repositories often have this, and it makes the yardstick quicker.
+fn with_gits_cache(table: &mut Table, world: &World) {
+    let switch = |value| {
+        world.git(&["config", "core.untrackedCache", value]);
+        world.git(&["status"]);
+    };
+    switch("true");
+    let idle = agent(world, HOSTS[0], "idle");
+    table.add("Later prompt, with git's untracked cache", ONE_LOOK, "", |_| prompt(&idle));
+    switch("false");
 }
 
 /// An agent that has its plan and spec, and has been given its rules.

@@ -3,6 +3,7 @@
 use anyhow::{anyhow, bail};
 use paqad_engine::settings::{Key, Layer, Value};
 use paqad_installer::settings;
+use serde_json::json;
 use strum::VariantArray;
 
 use crate::args::Config;
@@ -20,7 +21,9 @@ pub fn run(context: &Context, command: Config) -> anyhow::Result<()> {
                 (key.to_string(), resolved.value.to_string(), resolved.origin.unwrap_or("default"))
             });
             if format.json {
-                let rows = rows.map(|(key, value, source)| serde_json::json!({ "key": key, "value": value, "source": source }));
+                let row =
+                    |(key, value, source)| json!({ "key": key, "value": value, "source": source });
+                let rows = rows.map(row);
                 return output::json(&rows.collect::<Vec<_>>());
             }
             rows.for_each(|(key, value, source)| {

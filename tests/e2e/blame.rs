@@ -230,7 +230,7 @@ fn a_reflog_that_git_shortens_blames_nobody() {
 }
 
 #[test]
-#[ignore = "needs git 2.46 or later"]
+#[ignore = "needs a git of 2.46 or later in RECENT_GIT"]
 fn a_reftable_changes_nothing() {
     for (command, is_work) in [
         ("git switch other", false),
@@ -240,6 +240,7 @@ fn a_reftable_changes_nothing() {
     ] {
         let world = diverged();
         world.write("src/lines.rs", world.read("src/lines.rs").replace('5', "five"));
+        world.stub("git", &format!(r#"exec '{}' "$@""#, std::env::var("RECENT_GIT").unwrap()));
         world.git(&["stash"]);
         let stash = world.git(&["rev-parse", "stash"]);
         world.git(&["stash", "clear"]);
@@ -278,4 +279,38 @@ fn conflicts_are_known_whatever_marks_git_is_set_to_use() {
     agent.shell("git rm src/old.rs && git commit --no-edit").allowed();
     agent.shell("git merge clash || true").allowed();
     has(agent.stop().refused(), &["conflict markers", "src/lines.rs"]);
+}
+
+#[test]
+fn an_old_file_that_another_commit_does_not_ignore_is_not_work() {
+    for (also, is_work) in [("", false), ("echo x > src/new.rs", true)] {
+        let world = diverged();
+        world.write(".gitignore", "generated/\n");
+        world.commit();
+        world.write("generated/a.rs", "x");
+        let agent = Agent::new(&world, "a");
+        Outcome::of(world.command("touch").args(["-t", "202001010000", "generated/a.rs"]), b"")
+            .ok();
+        agent.prompt("Go.");
+        agent.script(&format!("git switch other; {also}"));
+        assert_eq!(agent.stop().reason().is_some(), is_work);
+    }
+}
+
+#[test]
+fn gits_cache_of_untracked_files_hides_no_work_and_makes_none() {
+    for folders in [1, 150] {
+        let world = World::onboarded();
+        world.git(&["config", "feature.manyFiles", "true"]);
+        world.write(".git/info/exclude", "*.gen.rs\n");
+        (0..folders).for_each(|number| world.write(format!("mine{number}/deep/a.rs"), "mine"));
+        world.git(&["status"]);
+        let agent = Agent::at_work(&world, "a");
+        has(&world.read(".git/paqad/project.json"), &[r#""git_caches_folders":true"#]);
+        agent.script("echo x > mine0/deep/b.gen.rs");
+        agent.stop().silent();
+        agent.prompt("Go on.");
+        agent.script("echo x > mine0/deep/b.rs");
+        has(agent.stop().refused(), &["plan.md"]);
+    }
 }

@@ -15,6 +15,7 @@ mod faults;
 mod gates;
 mod gemini;
 mod hosts;
+mod manual;
 mod migration;
 mod offboarding;
 mod onboarding;

@@ -1,6 +1,7 @@
 //! The repository: found without a process, and only ever read.
 
 mod blobs;
+mod config;
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 pub(crate) use blobs::Blobs;
+pub(crate) use config::Config;
 use serde::{Deserialize, Serialize};
 
 use crate::paths::{self, RelPath};

@@ -40,15 +40,19 @@ pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
 
     // Git works while the policy is read.
     let survey = Tree::survey(hook.project)?;
-    let ignore_file = git::start(&hook.project.root, &["config", "--path", "core.excludesFile"])?;
+    let config = git::Config::ask(&hook.project.root)?;
     let (mut turn, broken) = hook.open_turn(Opening::Prompt)?;
-    if let Ok(configured) = ignore_file.finish() {
-        turn.ignore_file = hook.project.repository.top.join(configured.trim_end());
+    let config = config.finish();
+    if let Some(named) = &config.ignore_file {
+        turn.ignore_file = hook.project.repository.top.join(named);
     }
 
     let anothers =
         conversation.turn.is_none().then(|| Baseline::latest_tree(&hook.store)).flatten();
-    Pointers::update(&hook.store, |pointers| pointers.conversation = Some(own))?;
+    Pointers::update(&hook.store, |pointers| {
+        pointers.conversation = Some(own);
+        pointers.git_caches_folders = config.caches_folders;
+    })?;
 
     let mut baseline = Baseline::open(&hook.store, hook.caller)?;
     conversation.lost |= baseline.is_none();

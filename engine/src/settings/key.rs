@@ -4,31 +4,34 @@ use std::fmt;
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray};
+use strum::{Display, EnumMessage, EnumString, VariantArray};
 
-/// A setting's name.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, VariantArray)]
+/// A setting's name. These comments are the manual's reference.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumMessage, EnumString, VariantArray)]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Key {
-    /// Whether Paqad does anything at all.
+    /// When off, nothing is refused and the agent is told nothing. `paqad enable` and `paqad disable`
+    /// set it, and `PAQAD_DISABLED=1` beats everything.
     PaqadEnable,
-    /// How missing stages are treated.
+    /// What a missing plan, spec, review or docs line does: nothing, a warning, or a refusal.
     StagesMode,
-    /// How findings of scripted rules are treated.
+    /// What a finding of a rule's `forbid` or `check` does: nothing, a warning, or a refusal.
     RuleCompliance,
-    /// How an override of Codex's model settings is treated.
+    /// What a call that overrides your Codex model settings does: nothing, a warning, or a refusal.
     CodexPolicy,
-    /// Whether a prompt may ask for the plan alone.
+    /// Whether a prompt may ask for the plan alone, with `paqad:quick`.
     QuickLane,
-    /// Whether a conversation whose start was missed may go on.
+    /// `hard` refuses a prompt in a conversation whose start Paqad did not see. With `soft`, the
+    /// framework comes with that prompt.
     AgentEntryMode,
-    /// Whether checks run inside the host's sandbox.
+    /// Whether checks and rule programs run inside Codex's sandbox when Codex is the agent.
     ChecksSandbox,
-    /// Whether Paqad updates itself.
+    /// Whether Paqad updates itself when a session starts. Any value that is not a true one is off.
+    /// All projects share the program, so an off in `~/.paqad-ai/config` beats a project's on.
     AutoUpdate,
-    /// How often it looks for an update.
+    /// How long Paqad waits before it looks for an update again. `0` looks at every start.
     VersionCheckIntervalHours,
-    /// The oldest Paqad that the project accepts.
+    /// An older Paqad tells you so at the session's start, and `paqad doctor` fails.
     MinimumVersion,
 }
 
@@ -121,26 +124,40 @@ impl Key {
         }
     }
 
+    /// The environment variable that sets it.
+    pub fn variable(self) -> String {
+        format!("PAQAD_{}", self.to_string().trim_start_matches("paqad_").to_ascii_uppercase())
+    }
+
+    /// Its values, in words.
+    pub fn takes(self) -> &'static str {
+        match self.default_value() {
+            Value::Switch(_) => "true or false",
+            Value::Mode(_) => "off, warn or strict",
+            Value::Entry(_) => "soft or hard",
+            Value::Hours(_) => "a whole number of hours",
+            Value::Version(_) => "a version such as 1.2.0, or none",
+        }
+    }
+
     /// Reads a value for this key, or says what the key takes.
     pub fn parse(self, text: &str) -> Result<Value, String> {
         let word = text.trim().to_ascii_lowercase();
-        let (value, expected) = match self.default_value() {
-            Value::Switch(_) => (switch(&word).map(Value::Switch), "true or false"),
-            Value::Mode(_) => (word.parse().ok().map(Value::Mode), "off, warn or strict"),
-            Value::Entry(_) => (word.parse().ok().map(Value::Entry), "soft or hard"),
-            Value::Hours(_) => (word.parse().ok().map(Value::Hours), "a whole number of hours"),
-            Value::Version(_) => (version(&word), "a version such as 1.2.0, or none"),
+        let value = match self.default_value() {
+            Value::Switch(_) => switch(&word).map(Value::Switch),
+            Value::Mode(_) => word.parse().ok().map(Value::Mode),
+            Value::Entry(_) => word.parse().ok().map(Value::Entry),
+            Value::Hours(_) => word.parse().ok().map(Value::Hours),
+            Value::Version(_) => version(&word),
         };
+        let typed = crate::text::clip(text, 60);
         value.ok_or_else(|| {
-            format!(
-                "`{}` is not a value of {self}, which takes {expected}",
-                crate::text::clip(text, 60)
-            )
+            format!("`{typed}` is not a value of {self}, which takes {}", self.takes())
         })
     }
 }
 
-pub(super) fn switch(word: &str) -> Option<bool> {
+pub(crate) fn switch(word: &str) -> Option<bool> {
     match word.trim().to_ascii_lowercase().as_str() {
         "true" | "1" | "yes" | "on" => Some(true),
         "false" | "0" | "no" | "off" => Some(false),

@@ -8,6 +8,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 pub use file::assign;
+pub(crate) use key::switch;
 pub use key::{EntryMode, Key, Layer, Mode, Value};
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -112,12 +113,13 @@ impl Settings {
             settings.add_file(Layer::Local, &LOCAL_FILE, project.read_text(LOCAL_FILE));
         }
         for (name, value) in surroundings.variables.iter().filter(|(_, value)| !value.is_empty()) {
-            let key = if name == "PAQAD_ENABLE" { name } else { name.trim_start_matches("PAQAD_") };
-            if let Ok(key) = key.parse() {
+            if let Some(&key) =
+                Key::VARIANTS.iter().find(|key| key.variable().eq_ignore_ascii_case(name))
+            {
                 settings.add(Layer::Environment, name.clone(), key, value);
             }
         }
-        if surroundings.variables.get("PAQAD_DISABLED").and_then(|value| key::switch(value))
+        if surroundings.variables.get("PAQAD_DISABLED").and_then(|value| switch(value))
             == Some(true)
         {
             settings.add(

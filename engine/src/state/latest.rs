@@ -24,6 +24,8 @@ pub(crate) struct Pointers {
     pub(crate) folders: BTreeSet<RelPath>,
     /// The conversation that last had a prompt.
     pub(crate) conversation: Option<Tag>,
+    /// [`crate::git::Config::caches_folders`], as of that prompt.
+    pub(crate) git_caches_folders: bool,
     /// How much of the journal of edits lies before its present file.
     pub(super) journal_start: u64,
     /// When old state was last removed.

@@ -8,13 +8,13 @@ mod shape;
 mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
 
 use commits::History;
 pub(crate) use commits::between;
 use serde::{Deserialize, Serialize};
 pub(crate) use tree::Tree;
 
-use crate::Result;
 use crate::digest::Tag;
 use crate::event::Caller;
 use crate::git::Commit;
@@ -23,6 +23,7 @@ use crate::project::Project;
 use crate::protection::Fingerprints;
 use crate::state::latest::Pointers;
 use crate::state::{Doc, Store, conversation, journal};
+use crate::{Result, files};
 
 /// What some work did to one file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -95,6 +96,7 @@ pub(crate) struct Baseline {
     reflog: Option<Tag>,
     journal: u64,
     stashes: Vec<Commit>,
+    time: Option<SystemTime>,
 }
 
 /// What has changed since a baseline.
@@ -149,12 +151,18 @@ impl Baseline {
             reflog: reflog::last(project),
             stashes: reflog::stashes(project),
             journal: journal::end(store),
+            time: Some(SystemTime::now()),
         }
     }
 
     /// Starts from `HEAD`, so that all that is not committed is work.
     pub(crate) fn at_head(project: &Project, now: &Tree) -> Self {
         Self { tree: now.without_changes(), reflog: reflog::last(project), ..Self::default() }
+    }
+
+    fn is_older(&self, project: &Project, path: &RelPath) -> bool {
+        let written = files::modified(&project.root.join(path));
+        written.zip(self.time).is_some_and(|(written, start)| written + tree::CLOCK_GRAIN < start)
     }
 
     pub(crate) fn difference(
@@ -189,12 +197,18 @@ impl Baseline {
             .collect();
         let start = provenance::Start { head: self.tree.head.as_ref(), stashes: &self.stashes };
         let brought = provenance::brought(project, &start, &history, &unseen)?;
+        let has_other_ignores = history
+            .moved
+            .iter()
+            .any(|path| path.name() == ".gitignore" && !history.committed.contains(path));
         for path in unseen {
+            // Another commit's ignore rules can bring an old file to light.
+            let was_hidden = has_other_ignores && self.is_older(project, path);
             // A pull with `--autostash` merges into what was dirty.
             let was_merged_into = self.tree.is_dirty(path)
                 && history.moved.contains(path)
                 && !history.committed.contains(path);
-            if was_merged_into || brought.contains(path) {
+            if was_hidden || was_merged_into || brought.contains(path) {
                 candidates.remove(path);
             }
         }

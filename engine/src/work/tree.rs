@@ -10,6 +10,7 @@ use crate::digest::Tag;
 use crate::git::{self, Commit};
 use crate::paths::RelPath;
 use crate::project::Project;
+use crate::state::latest::Pointers;
 use crate::{Result, files};
 
 /// A larger file is known by its size and time, not by its bytes.
@@ -17,7 +18,7 @@ const HASH_LIMIT: u64 = 8 << 20;
 /// So are the files that are left once one look at the tree has read this much.
 const READING_LIMIT: u64 = 256 << 20;
 /// A file written this recently could be written again without its time changing.
-const CLOCK_GRAIN: Duration = Duration::from_secs(2);
+pub(super) const CLOCK_GRAIN: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Tree {
@@ -41,12 +42,17 @@ struct File {
 pub(crate) struct Survey<'a> {
     project: &'a Project,
     status: git::Running,
+    /// Whether it names a new folder in place of the files in it.
+    names_folders: bool,
 }
 
 impl Survey<'_> {
     /// `earlier` saves reading files that have not been touched since.
     pub(crate) fn finish(self, earlier: Option<&Tree>) -> Result<Tree> {
-        let (mut tree, status) = (Tree::default(), self.status.finish()?);
+        let (mut tree, mut status) = (Tree::default(), self.status.finish()?);
+        if self.names_folders {
+            status += &files_in_new_folders(self.project, &status)?;
+        }
         tree.head = status
             .split('\0')
             .find_map(|record| Commit::parse(record.strip_prefix("# branch.oid ")?));
@@ -56,22 +62,41 @@ impl Survey<'_> {
     }
 }
 
-const STATUS: [&str; 8] = [
-    "status",
-    "--porcelain=v2",
-    "-z",
-    "--branch",
-    "--no-ahead-behind",
-    "--no-renames",
-    "--untracked-files=all",
-    ".",
-];
+const STATUS: [&str; 6] =
+    ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
+const EACH_FILE: &str = "--untracked-files=all";
+/// The most folders that are named on a command line. Past it, git searches them all.
+const MAX_NAMED: usize = 100;
+
+/// The records that a status would have for each file in the untracked folders that it names.
+fn files_in_new_folders(project: &Project, status: &str) -> Result<String> {
+    let untracked = status.split('\0').filter_map(|record| record.strip_prefix("? "));
+    let folders: Vec<_> = untracked.filter(|name| name.ends_with('/')).collect();
+    let named = match folders.len() {
+        0 => return Ok(String::new()),
+        1..=MAX_NAMED => &folders[..],
+        _ => &[],
+    };
+    let listing = [&["ls-files", "-z", "--others", "--exclude-standard", "--"], named].concat();
+    Ok(git::run(&project.root, &listing)?
+        .split_terminator('\0')
+        .flat_map(|name| ["? ", name, "\0"])
+        .collect())
+}
 
 impl Tree {
     pub(crate) fn survey(project: &Project) -> Result<Survey<'_>> {
-        // A path would keep git from using its cache of untracked files.
-        let arguments = &STATUS[..STATUS.len() - usize::from(project.prefix().is_root())];
-        Ok(Survey { project, status: git::start(&project.root, arguments)? })
+        // A path, too, would keep git from using its cache.
+        let options: &[&str] = if !project.prefix().is_root() {
+            &[EACH_FILE, "."]
+        } else if Pointers::read(&project.store()).is_ok_and(|pointers| pointers.git_caches_folders)
+        {
+            &["--untracked-files=normal"]
+        } else {
+            &[EACH_FILE]
+        };
+        let status = git::start(&project.root, &[&STATUS, options].concat())?;
+        Ok(Survey { project, status, names_folders: !options.contains(&EACH_FILE) })
     }
 
     /// Takes in the status of the project, or of the submodule at `within`.
@@ -107,7 +132,12 @@ impl Tree {
                 record.get(5..9).filter(|state| fields_before_path > 1 && state.starts_with('S'))
             {
                 if !state.ends_with("..") && Project::root_above(&place) != Some(&place) {
-                    self.add(project, &path, &git::run(&place, &STATUS)?, reader)?;
+                    self.add(
+                        project,
+                        &path,
+                        &git::run(&place, &[&STATUS[..], &[EACH_FILE]].concat())?,
+                        reader,
+                    )?;
                 }
                 continue;
             }

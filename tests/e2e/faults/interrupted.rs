@@ -55,7 +55,13 @@ fn at_each_write(fault: &str) -> usize {
             {
                 let injection = format!("{name}:{fault}:when={number}");
                 println!("step {step}, {injection}");
-                the_next_turn_works(&play(step, &injection));
+                let agent = play(step, &injection);
+                assert!(
+                    ["killed by SIGKILL", "(INJECTED)"]
+                        .iter()
+                        .any(|sign| world.read(&log).contains(sign))
+                );
+                the_next_turn_works(&agent);
                 count += 1;
             }
         }

@@ -190,7 +190,9 @@ fn redirect(parsed: &rable::Node) -> Option<Redirect> {
         }
         NodeKind::HereDoc { content, .. } => Some(Redirect::Text(free_text(content))),
         NodeKind::Redirect { op, target, fd, .. } => {
-            let is_descriptor = matches!(&target.kind, NodeKind::Word { value, .. } if value.chars().all(|c| c.is_ascii_digit() || c == '-'));
+            let is_number = |word: &str| word.chars().all(|c| c.is_ascii_digit() || c == '-');
+            let is_descriptor =
+                matches!(&target.kind, NodeKind::Word { value, .. } if is_number(value));
             match op.as_str() {
                 "<<<" => Some(Redirect::Text([template(target), vec![text("\n", true)]].concat())),
                 "<" => Some(Redirect::Read(template(target))),
