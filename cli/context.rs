@@ -66,6 +66,7 @@ impl Context {
         let program = self.machine.program_for_shell();
         then(Setup {
             workdir: &self.workdir,
+            worktree: None,
             surroundings: &self.machine.surroundings,
             version: &self.machine.version,
             program: &program,

@@ -5,12 +5,13 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, bail, ensure};
-use paqad_engine::event::{Event, Verdict};
+use paqad_engine::event::Verdict;
 use paqad_engine::git::Repository;
+use paqad_engine::hooks::{self, Setup};
 use paqad_engine::project::Project;
 use paqad_engine::state::faults;
 use paqad_engine::state::seen::Seen;
-use paqad_engine::{hooks, text};
+use paqad_engine::text;
 use paqad_installer::{HookEvent, Host, Machine, update};
 
 use crate::context::Context;
@@ -100,14 +101,11 @@ impl Call {
             &context.machine.surroundings.variables,
         )?;
 
-        let worktree = wire
-            .worktree(project, &request.folder)
-            .and_then(|other| Some((other, happening.echo()?)));
-        let mut verdict = ask_engine(&context, host, project, happening)?;
-        if let Some((other, echo)) = worktree {
-            let there = Context::new(context.machine.clone(), Some(&other.root))?;
-            verdict = verdict.and(ask_engine(&there, host, &other, echo)?);
-        }
+        let (worktree, runner) =
+            (wire.worktree(project, &request.folder), wire.runner(&context, project));
+        let mut verdict = context.with_engine_for(host, &*runner, |setup| {
+            hooks::answer(project, happening, Setup { worktree: worktree.as_ref(), ..setup })
+        })?;
         if event == HookEvent::SessionStart && context.project.is_some() {
             // A fault here must not cost the agent its framework.
             match update::at_session_start(&context.machine, project, &context.settings()) {
@@ -130,14 +128,4 @@ impl Call {
             crate::output::note(format_args!("paqad {message}"));
         }
     }
-}
-
-fn ask_engine(
-    context: &Context,
-    host: Host,
-    project: &Project,
-    event: Event,
-) -> paqad_engine::Result<Verdict> {
-    let runner = hosts::of(host).runner(context, project);
-    context.with_engine_for(host, &*runner, |setup| hooks::answer(project, event, setup))
 }

@@ -83,7 +83,7 @@ pub fn supervise(
             Ending::Inconclusive(format!("timed out after {} s", job.timeout.as_secs())),
             Vec::new(),
         ),
-        Err(error) => (Ending::Inconclusive(format!("could not be started: {error}")), Vec::new()),
+        Err(error) => (Ending::Inconclusive(format!("could not be run: {error}")), Vec::new()),
     };
     Finished {
         ran: Ran { ending, output, answer },

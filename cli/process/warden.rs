@@ -1,15 +1,18 @@
 //! A process between Paqad and a check, which sees to it that nothing of the check is left.
 //!
-//! It ends the check when its time is up, and also when Paqad is interrupted or killed, which Paqad
-//! itself could not. On Linux it inherits and ends the processes that left the check's group too.
+//! It ends the check when its time is up, when it is itself told to end, and when Paqad is killed, which
+//! Paqad could not. On Linux it inherits and ends the processes that left the check's group too.
 
 use std::ffi::OsString;
 use std::io;
-use std::os::unix::process::{CommandExt, parent_id};
+use std::os::unix::process::{CommandExt, ExitStatusExt, parent_id};
 use std::process::{Command, ExitCode, ExitStatus};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, wait};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 /// The first argument with which the program is a warden.
 const ARGUMENT: &str = "--warden";
@@ -20,7 +23,10 @@ const NOT_STARTED: u8 = 127;
 
 /// A command that runs `check` under a warden.
 pub fn around(check: &Command, timeout: Duration) -> io::Result<Command> {
-    let mut warden = Command::new(paqad_installer::running_program().map_err(io::Error::other)?);
+    // On Linux this name holds even if the program's file is replaced or removed.
+    let own =
+        if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+    let mut warden = Command::new(own);
     warden.args([ARGUMENT, &std::process::id().to_string(), &timeout.as_millis().to_string()]);
     warden.arg(check.get_program()).args(check.get_args());
     warden.envs(check.get_envs().filter_map(|(name, value)| Some((name, value?))));
@@ -33,6 +39,9 @@ pub fn around(check: &Command, timeout: Duration) -> io::Result<Command> {
 pub fn run(mut warden: Command, timeout: Duration) -> io::Result<Option<ExitStatus>> {
     let started = Instant::now();
     let status = warden.status()?;
+    if status.signal().is_some() {
+        return Err(io::Error::other(format!("it was interrupted ({status})")));
+    }
     Ok((status.success() || started.elapsed() < timeout).then_some(status))
 }
 
@@ -53,11 +62,19 @@ fn keep(check: &mut Command, parent: u64, timeout: Duration) -> io::Result<u8> {
     // Where this is not allowed, the group is still ended.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+    let is_told = Arc::new(AtomicBool::new(false));
+    for signal in [SIGHUP, SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, Arc::clone(&is_told))?;
+    }
     let (started, first) = (Instant::now(), Pid::from_child(&check.process_group(0).spawn()?));
     // It fails only when the group is already empty.
     let end_group = move || _ = kill_process_group(first, Signal::KILL);
+    let is_over = Arc::clone(&is_told);
     std::thread::spawn(move || {
-        while u64::from(parent_id()) == parent && started.elapsed() < timeout {
+        while !is_over.load(Ordering::Relaxed)
+            && u64::from(parent_id()) == parent
+            && started.elapsed() < timeout
+        {
             std::thread::sleep(PULSE);
         }
         end_group();
@@ -71,6 +88,9 @@ fn keep(check: &mut Command, parent: u64, timeout: Duration) -> io::Result<u8> {
     end_group();
     #[cfg(target_os = "linux")]
     end_strays();
+    if is_told.load(Ordering::Relaxed) {
+        signal_hook::low_level::emulate_default_handler(SIGTERM)?;
+    }
     let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
     Ok(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(u8::MAX))
 }

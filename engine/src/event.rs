@@ -17,21 +17,6 @@ pub struct Event {
     pub kind: EventKind,
 }
 
-impl Event {
-    /// What a second project, in which the agent also works, must hear of it. It hears of edits anyway.
-    pub fn echo(&self) -> Option<Self> {
-        let kind = match &self.kind {
-            EventKind::Prompt(text) => EventKind::Prompt(text.clone()),
-            EventKind::Stop(ending) => EventKind::Stop(ending.clone()),
-            EventKind::BeforeTool(Call::Shell { .. } | Call::Opaque) => {
-                EventKind::BeforeTool(Call::Opaque)
-            }
-            _ => return None,
-        };
-        Some(Self { caller: self.caller.clone(), kind })
-    }
-}
-
 /// An agent in a conversation.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Caller {
@@ -60,7 +45,7 @@ pub struct Subagent {
 }
 
 /// The moments at which Paqad is asked.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum EventKind {
     /// An agent starts or resumes, or its history has been compacted.
     Start(History),
@@ -99,7 +84,7 @@ pub enum History {
 }
 
 /// A tool call that could write.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Call {
     /// It edits exactly these files.
     Edit(Vec<FileEdit>),

@@ -30,7 +30,6 @@ mod wiring;
 
 pub use group::Group;
 pub use host::{HOST_FOLDERS, HookEvent, Host};
-pub use install::program::running as running_program;
 pub use machine::Machine;
 pub use provider::Provider;
 

@@ -312,5 +312,48 @@ fn gits_cache_of_untracked_files_hides_no_work_and_makes_none() {
         agent.prompt("Go on.");
         agent.script("echo x > mine0/deep/b.rs");
         has(agent.stop().refused(), &["plan.md"]);
+        agent.prompt("Go on.");
+        agent.script(
+            r"cd src; rm app.txt; mkdir app.txt; printf '<<<<<<< a\n>>>>>>> b\n' > app.txt/a.rs",
+        );
+        has(agent.stop().refused(), &["src/app.txt/a.rs:1"]);
     }
+}
+
+#[test]
+fn a_stash_behind_hundreds_of_commits_is_still_the_users() {
+    let world = diverged();
+    world.write("src/lines.rs", "mine\n");
+    world.write("src/untracked.rs", "mine too\n");
+    Outcome::of(
+        world
+            .command("git")
+            .args(["stash", "-u"])
+            .env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z"),
+        b"",
+    )
+    .ok();
+    let commit = "commit refs/heads/busy\ncommitter T <t@example.com> now\ndata 1\nx\n";
+    Outcome::of(
+        world.command("git").args(["fast-import", "--quiet", "--date-format=now"]),
+        commit.repeat(320).as_bytes(),
+    )
+    .ok();
+    let agent = Agent::at_work(&world, "a");
+    agent.shell("git stash pop").allowed();
+    agent.stop().silent();
+}
+
+#[test]
+fn the_reflog_may_lose_the_very_entry_that_the_prompt_saw() {
+    let world = diverged();
+    world.write("src/lines.rs", "abandoned\n");
+    world.commit();
+    world.git(&["reset", "--quiet", "--hard", "HEAD~1"]);
+    let log = world.read(".git/logs/HEAD");
+    let agent = Agent::at_work(&world, "a");
+    agent.shell("sleep 1; git merge --quiet --no-edit other").allowed();
+    let last = log.lines().next_back().unwrap();
+    world.write(".git/logs/HEAD", world.read(".git/logs/HEAD").replace(&format!("{last}\n"), ""));
+    agent.stop().silent();
 }

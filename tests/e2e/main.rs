@@ -32,3 +32,4 @@ mod stacks;
 mod support;
 mod turns;
 mod verification;
+mod worktrees;

@@ -4,6 +4,7 @@ use super::Hook;
 use crate::Result;
 use crate::change::{Change, ChangeId, Footprint};
 use crate::classify::{Classifier, Kind};
+use crate::state::Doc;
 use crate::state::conversation::Conversation;
 use crate::work::{self, Tree, Work};
 
@@ -21,20 +22,20 @@ pub(super) fn attribute(
     };
     let Some(change) = change.filter(|_| !work.is_empty()) else { return Ok(()) };
     conversation.change = Some(change.id.clone());
-    hook.store.update(&Footprint::file_name(&change.id), |footprint: &mut Footprint| {
-        let mut features = work.clone();
-        features.retain(|path, trace| !trace.is_chore && classifier.kind(path) == Kind::Feature);
-        if let Some(trace) = features.values().next().filter(|_| !footprint.developed) {
-            (footprint.developed, footprint.base) = (true, trace.base.clone());
-        }
-        if !features.is_empty() {
-            footprint.is_quick =
-                conversation.turn.as_ref().is_some_and(|turn| turn.directives.quick);
-        }
-        work::carry_over(&footprint.features, &mut features, hook.project, now);
-        footprint.features = features;
-        footprint.docs |= work.keys().any(|path| classifier.kind(path) == Kind::Docs);
-    })
+    let mut footprint: Doc<Footprint> = hook.store.open(&Footprint::file_name(&change.id))?;
+    conversation.lost |= footprint.was_lost();
+    let mut features = work.clone();
+    features.retain(|path, trace| !trace.is_chore && classifier.kind(path) == Kind::Feature);
+    if let Some(trace) = features.values().next().filter(|_| !footprint.developed) {
+        (footprint.developed, footprint.base) = (true, trace.base.clone());
+    }
+    if !features.is_empty() {
+        footprint.is_quick = conversation.turn.as_ref().is_some_and(|turn| turn.directives.quick);
+    }
+    work::carry_over(&footprint.features, &mut features, hook.project, now);
+    footprint.features = features;
+    footprint.docs |= work.keys().any(|path| classifier.kind(path) == Kind::Docs);
+    footprint.save()
 }
 
 /// A change in the turn's work that no conversation has claimed or mentioned.

@@ -11,6 +11,7 @@ mod stop;
 mod subject;
 mod tampering;
 mod tool;
+mod worktree;
 
 use std::path::Path;
 
@@ -29,6 +30,8 @@ use crate::verify::{KEEP_WORKING, Runner};
 pub struct Setup<'a> {
     /// The folder where the agent started, with links resolved. It can write there.
     pub workdir: &'a Path,
+    /// The worktree of the same repository that the host has since moved it into.
+    pub worktree: Option<&'a Project>,
     /// Variables and files outside the project.
     pub surroundings: &'a Surroundings,
     /// The running Paqad's version.
@@ -53,27 +56,39 @@ pub struct Setup<'a> {
 pub fn answer(project: &Project, event: Event, setup: Setup<'_>) -> Result<Verdict> {
     let Event { caller, kind } = event;
     let hook = Hook::new(project, &caller, setup);
+    let may_have_moved = setup.worktree.is_some() || !matches!(kind, EventKind::BeforeTool(_));
+    let echo =
+        if may_have_moved && hook.is_enabled() { worktree::follow(&hook, &kind)? } else { None };
+    let verdict = answer_in(&hook, kind)?;
+    match echo {
+        Some(echo) => echo.tell(&hook, verdict),
+        None => Ok(verdict),
+    }
+}
+
+fn answer_in(hook: &Hook<'_>, kind: EventKind) -> Result<Verdict> {
+    let caller = hook.caller;
     // Switching Paqad off takes effect at once only if the agent cannot have done it.
     let is_users_prompt = caller.subagent.is_none()
         && matches!(&kind, EventKind::Prompt(text) if !text.contains(KEEP_WORKING));
     if !hook.is_enabled() && (is_users_prompt || !hook.was_switched_off_unseen()) {
         let is_stop = matches!(kind, EventKind::Stop(_));
         return if is_stop || is_users_prompt {
-            stop::disabled(&hook, is_stop)
+            stop::disabled(hook, is_stop)
         } else {
             Ok(Verdict::default())
         };
     }
     match kind {
-        EventKind::Start(history) => start::start(&hook, history),
-        EventKind::Prompt(_) if caller.subagent.is_some() => prompt::subagent_task(&hook),
-        EventKind::Prompt(text) => prompt::prompt(&hook, &text),
-        EventKind::BeforeTool(call) => before_tool(&hook, call),
-        EventKind::Afterwards => tool::afterwards(&hook),
-        EventKind::UserAnswered => tool::user_answered(&hook),
-        EventKind::Stop(end) if end.is_waiting => stop::pause(&hook, &end.message),
-        EventKind::Stop(end) => stop::stop(&hook, &end),
-        EventKind::SubagentStop(message) => stop::subagent_stop(&hook, &message),
+        EventKind::Start(history) => start::start(hook, history),
+        EventKind::Prompt(_) if caller.subagent.is_some() => prompt::subagent_task(hook),
+        EventKind::Prompt(text) => prompt::prompt(hook, &text),
+        EventKind::BeforeTool(call) => before_tool(hook, call),
+        EventKind::Afterwards => tool::afterwards(hook),
+        EventKind::UserAnswered => tool::user_answered(hook),
+        EventKind::Stop(end) if end.is_waiting => stop::pause(hook, &end.message),
+        EventKind::Stop(end) => stop::stop(hook, &end),
+        EventKind::SubagentStop(message) => stop::subagent_stop(hook, &message),
     }
 }
 

@@ -29,7 +29,8 @@ pub(super) fn parse_line(line: &str) -> Line<'_> {
     let rest = rest.trim_end_matches(['\r', '\n']);
     let quoted = ['"', '\'']
         .iter()
-        .find_map(|&quote| rest.trim_start().strip_prefix(quote)?.split_once(quote));
+        .find_map(|&quote| rest.trim_start().strip_prefix(quote)?.split_once(quote))
+        .filter(|(_, after)| after.trim_start().chars().next().is_none_or(|next| next == '#'));
     let uncommented =
         rest.split(" #").next().and_then(|value| value.split("\t#").next()).unwrap_or(rest);
     let (value, length) = match quoted {
@@ -50,7 +51,15 @@ pub fn assign(text: &str, key: Key, value: &Value) -> String {
         if let Line::Assignment { name, span, .. } = parse_line(line)
             && name.parse() == Ok(key)
         {
-            edited.replace_range(span, &value.to_string());
+            // Without quotes before it, a comment needs a space.
+            let gap = if line[span.end..].starts_with([' ', '\t', '\r', '\n'])
+                || span.end == line.len()
+            {
+                ""
+            } else {
+                " "
+            };
+            edited.replace_range(span, &format!("{value}{gap}"));
             found = true;
         }
         result.push_str(&edited);
@@ -97,6 +106,8 @@ mod tests {
                 "\u{feff}export PAQAD_ENABLE = \"yes\" # why\r\nx=é\r\n",
                 "\u{feff}export PAQAD_ENABLE = false # why\r\nx=é\r\n",
             ),
+            ("paqad_enable='yes'# why", "paqad_enable=false # why"),
+            ("paqad_enable=''junk", "paqad_enable=false"),
             ("paqad_enable= # why\n", "paqad_enable=false # why\n"),
         ] {
             assert_eq!(assign(before, Key::PaqadEnable, &Value::Switch(false)), after);

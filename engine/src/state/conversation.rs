@@ -45,6 +45,8 @@ pub(crate) struct Record {
     /// The pending decisions that it raised or was shown, and those that the user has spoken since.
     pub(crate) shown: BTreeSet<String>,
     pub(crate) answerable: BTreeSet<String>,
+    /// The roots of the worktrees that the host has had it in since the last prompt.
+    pub(crate) worktrees: Vec<PathBuf>,
     /// State was lost since the last prompt, so nothing can fairly be refused until the next.
     pub(crate) lost: bool,
 }

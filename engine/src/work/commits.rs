@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::reflog::{self, Move};
+use super::reflog::{self, Mark, Move};
 use crate::Result;
-use crate::digest::Tag;
 use crate::git::{self, Commit};
 use crate::paths::RelPath;
 use crate::project::Project;
@@ -28,7 +27,7 @@ impl History {
         project: &Project,
         before: Option<&Commit>,
         now: Option<&Commit>,
-        seen: Option<Tag>,
+        seen: Option<Mark>,
     ) -> Result<Self> {
         let moves = reflog::since(project, seen)?;
         let is_made =

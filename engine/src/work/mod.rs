@@ -93,7 +93,7 @@ pub(crate) struct Baseline {
     /// The protected files that git may not show.
     pub(crate) guarded: Fingerprints,
     /// The last entry of the reflog, and where the journal of edits ended.
-    reflog: Option<Tag>,
+    reflog: Option<reflog::Mark>,
     journal: u64,
     stashes: Vec<Commit>,
     time: Option<SystemTime>,

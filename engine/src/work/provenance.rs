@@ -11,6 +11,7 @@ use crate::{Result, text};
 
 /// How many of the latest commits are searched for a file's content.
 const COMMITS_SEARCHED: &str = "--max-count=300";
+const STASHES_SEARCHED: usize = 100;
 
 /// Where the turn started from.
 pub(super) struct Start<'a> {
@@ -35,18 +36,22 @@ pub(super) fn brought(
     if present.is_empty() {
         return Ok(brought);
     }
-    let mut tips = vec![head.as_str().to_owned(), "FETCH_HEAD".to_owned()];
-    tips.extend(start.stashes.iter().map(|stash| stash.as_str().to_owned()));
-    let mut listing =
-        vec!["rev-list", COMMITS_SEARCHED, "--ignore-missing", "--branches", "--remotes", "--tags"];
-    listing.extend(tips.iter().map(String::as_str));
+    let tips = ["--branches", "--remotes", "--tags", "FETCH_HEAD", head.as_str()];
+    let listing = [&["rev-list", COMMITS_SEARCHED, "--ignore-missing"], &tips[..]].concat();
+    // A stash is searched however old it is, unless git has pruned it since it was dropped.
+    let named = start.stashes.iter().rev().take(STASHES_SEARCHED).map(Commit::as_str);
+    let mut stashes = String::new();
+    if !start.stashes.is_empty() {
+        let existing = ["rev-list", "--no-walk", "--ignore-missing"].into_iter().chain(named);
+        stashes = git::run(&project.root, &existing.collect::<Vec<_>>())?;
+    }
     let commits = git::run(&project.root, &listing)?;
     let existing =
         commits.lines().filter(|&name| history.own.iter().all(|own| own.as_str() != name));
     let changes = git::ask(
         &project.root,
         &["diff-tree", "--stdin", "-r", "-z", "-m", "--root", "--relative", "--no-commit-id"],
-        &(text::join(existing, "\n") + "\n"),
+        &(text::join(existing.chain(stashes.lines()), "\n") + "\n"),
     )?;
     // Each change is `:<mode> <mode> <old> <new> <status>`, and then its path.
     let changes = text::decode(&changes);

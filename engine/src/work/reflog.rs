@@ -2,6 +2,8 @@
 
 use std::io::{Read, Seek, SeekFrom};
 
+use serde::{Deserialize, Serialize};
+
 use crate::digest::Tag;
 use crate::git::{self, Commit};
 use crate::project::Project;
@@ -10,10 +12,17 @@ use crate::{Result, files, text};
 /// Enough of the file's end for its last entry.
 const TAIL: u64 = 16 << 10;
 
+/// Names an entry. Its place in the log could not, since git drops old ones.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Mark {
+    tag: Tag,
+    /// In seconds since 1970.
+    time: u64,
+}
+
 /// One entry.
 pub(super) struct Move {
-    /// Tells it from the others. Its place in the log could not, since git drops old entries.
-    id: Tag,
+    id: Mark,
     pub(super) old: Option<Commit>,
     pub(super) new: Commit,
     message: String,
@@ -25,7 +34,11 @@ impl Move {
         let (header, message) = line.split_once('\t').unwrap_or((line, ""));
         let (old, rest) = header.split_once(' ')?;
         let new = Commit::parse(rest.split(' ').next()?)?;
-        let id = Tag::of(&line[old.len()..]);
+        let mut words = rest.rsplit([' ', '{', '}']).filter(|word| !word.starts_with('+'));
+        let id = Mark {
+            tag: Tag::of(&line[old.len()..]),
+            time: words.find_map(|word| word.parse().ok())?,
+        };
         Some(Self { id, old: Commit::parse(old), new, message: message.to_owned() })
     }
 
@@ -81,18 +94,22 @@ fn ask_git(project: &Project, reference: &str, extent: Extent) -> Vec<Move> {
 }
 
 /// Names the last move of `HEAD`.
-pub(super) fn last(project: &Project) -> Option<Tag> {
+pub(super) fn last(project: &Project) -> Option<Mark> {
     Some(read(project, "HEAD", Extent::End).ok()?.pop()?.id)
 }
 
-/// The moves of `HEAD` after the one named. If git has dropped that, it has dropped the older ones too.
-pub(super) fn since(project: &Project, seen: Option<Tag>) -> Result<Vec<Move>> {
+/// The moves of `HEAD` after the one named. If git has dropped that, the times tell.
+pub(super) fn since(project: &Project, seen: Option<Mark>) -> Result<Vec<Move>> {
     if last(project) == seen {
         return Ok(Vec::new());
     }
     let mut moves = read(project, "HEAD", Extent::Whole)?;
-    let start = moves.iter().rposition(|entry| Some(entry.id) == seen).map_or(0, |at| at + 1);
-    Ok(moves.split_off(start))
+    let last_where =
+        |is_old: &dyn Fn(Mark) -> bool| moves.iter().rposition(|entry| is_old(entry.id));
+    let start = seen.and_then(|seen| {
+        last_where(&|id| id == seen).or_else(|| last_where(&|id| id.time <= seen.time))
+    });
+    Ok(moves.split_off(start.map_or(0, |at| at + 1)))
 }
 
 /// The stashes that there are now.

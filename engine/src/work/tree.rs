@@ -71,7 +71,14 @@ const MAX_NAMED: usize = 100;
 /// The records that a status would have for each file in the untracked folders that it names.
 fn files_in_new_folders(project: &Project, status: &str) -> Result<String> {
     let untracked = status.split('\0').filter_map(|record| record.strip_prefix("? "));
-    let folders: Vec<_> = untracked.filter(|name| name.ends_with('/')).collect();
+    // It does not name a folder that has taken the place of a tracked file.
+    let deleted = status
+        .split('\0')
+        .filter(|record| record.get(3..4) == Some("D") && record.starts_with('1'));
+    let replaced = deleted
+        .filter_map(|record| record.splitn(9, ' ').last())
+        .filter(|name| project.root.join(name).is_dir());
+    let folders: Vec<_> = untracked.filter(|name| name.ends_with('/')).chain(replaced).collect();
     let named = match folders.len() {
         0 => return Ok(String::new()),
         1..=MAX_NAMED => &folders[..],

@@ -16,7 +16,7 @@ const START_TIME: Duration = Duration::from_secs(15);
 const LEFTOVER_PREFIX: &str = ".paqad-";
 
 /// The running program's real path. Once another updater has replaced it, that is the new one's.
-pub fn running() -> anyhow::Result<PathBuf> {
+pub(crate) fn running() -> anyhow::Result<PathBuf> {
     let path = std::env::current_exe()?;
     // Linux marks the path of a program whose file is gone.
     let replaced =

@@ -1,6 +1,6 @@
 //! A marked block in a file that is otherwise the user's.
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use paqad_engine::text;
 
 use super::content::with_line_ends_of;
@@ -69,7 +69,12 @@ impl Markers {
                 )
             }
         };
-        Ok(format!("{mark}{before}{middle}{after}"))
+        let placed = format!("{before}{middle}{after}");
+        ensure!(
+            self.find(&placed).is_some(),
+            "Paqad's markers are not one pair outside the front matter and fenced code; move them, or remove both"
+        );
+        Ok(format!("{mark}{placed}"))
     }
 
     /// Where a marker stands. In Markdown, one in fenced code is an example.
@@ -189,7 +194,7 @@ mod tests {
             assert_eq!(markers.place("x\n", before).unwrap(), after);
             assert_eq!(markers.place("x\n", after).unwrap(), after);
         }
-        for broken in ["a\n<\nmine\n", "a\n>\n<\n", "<\n>\n<\n>\n"] {
+        for broken in ["a\n<\nmine\n", "a\n>\n<\n", "<\n>\n<\n>\n", "---\n```\n<\n---\n>\n```\n"] {
             assert!(markers.place("x\n", broken).unwrap_err().to_string().contains("not one pair"));
         }
     }

@@ -98,3 +98,10 @@ fn endless_output_ends_with_the_time_or_the_limit_of_an_answer() {
     );
     assert_eq!(running(&world), 0);
 }
+
+#[test]
+fn a_warden_that_is_told_to_end_takes_the_check_along_and_blames_nobody() {
+    let agent = agent_with(&format!("{FORKS}\nkill -TERM $PPID\nsleep 600"), 600);
+    has(agent.stop().notice(), &["Paqad: Inconclusive", "interrupted"]);
+    assert_eq!(running(&agent.world), 0);
+}
