@@ -18,7 +18,7 @@ use crate::context::Context;
 use crate::hosts;
 
 /// The largest payload that is judged.
-pub const INPUT_LIMIT: u64 = 64 << 20;
+const INPUT_LIMIT: u64 = 64 << 20;
 
 /// A hook call's arguments, as they came.
 #[derive(Debug, Clone)]
@@ -66,13 +66,7 @@ impl Call {
         let event: HookEvent =
             event.parse().ok().context("unknown event; update Paqad, or run `paqad join`")?;
         let host = Host::named(host)?;
-        let mut input = Vec::with_capacity(8 << 10);
-        io::stdin().lock().take(INPUT_LIMIT + 1).read_to_end(&mut input)?;
-        ensure!(
-            input.len() as u64 <= INPUT_LIMIT,
-            "the input is larger than {} MB",
-            INPUT_LIMIT >> 20
-        );
+        let input = read_input()?;
         paqad_installer::checkpoint("hook");
 
         let wire = hosts::of(host);
@@ -128,4 +122,12 @@ impl Call {
             crate::output::note(format_args!("paqad {message}"));
         }
     }
+}
+
+/// All of standard input, if it is within the limit.
+pub fn read_input() -> anyhow::Result<Vec<u8>> {
+    let mut input = Vec::with_capacity(8 << 10);
+    io::stdin().lock().take(INPUT_LIMIT + 1).read_to_end(&mut input)?;
+    ensure!(input.len() as u64 <= INPUT_LIMIT, "the input is larger than {} MB", INPUT_LIMIT >> 20);
+    Ok(input)
 }

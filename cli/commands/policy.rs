@@ -1,6 +1,5 @@
 //! `policy check`, `audit` and `companion`. None needs a project.
 
-use std::io::Read;
 use std::path::Path;
 
 use paqad_engine::event::Caller;
@@ -39,10 +38,10 @@ pub fn run(folder: Option<&Path>, command: &Policy) -> anyhow::Result<Exit> {
 }
 
 /// The command line, and the conversation that it comes from if it is in a hook's payload.
-fn subject(words: &[String]) -> anyhow::Result<(String, String)> {
+fn subject(words: &[String]) -> (String, String) {
     match words {
         [] => {}
-        [line] => return Ok((line.clone(), String::new())),
+        [line] => return (line.clone(), String::new()),
         // Bare `NAME=value` words stay assignments; any other word stays one word.
         words => {
             let is_plain = |word: &str| {
@@ -56,20 +55,22 @@ fn subject(words: &[String]) -> anyhow::Result<(String, String)> {
                     format!("'{}'", word.replace('\'', r"'\''"))
                 }
             });
-            return Ok((text::join(quoted, " "), String::new()));
+            return (text::join(quoted, " "), String::new());
         }
     }
-    let mut input = Vec::new();
-    std::io::stdin().take(crate::hook::INPUT_LIMIT).read_to_end(&mut input)?;
+    let input = crate::hook::read_input().unwrap_or_else(|error| {
+        note(format_args!("warning: the command was not judged: {error}"));
+        Vec::new()
+    });
     let input = text::decode(&input);
     let Ok(payload) = serde_json::from_str::<serde_json::Value>(&input) else {
-        return Ok((input.into_owned(), String::new()));
+        return (input.into_owned(), String::new());
     };
     let is_shell = payload["tool_name"]
         .as_str()
         .is_none_or(|tool| matches!(tool, "Bash" | "Shell" | "Monitor" | "run_shell_command"));
     let line = payload["tool_input"]["command"].as_str().filter(|_| is_shell).unwrap_or_default();
-    Ok((line.to_owned(), payload["session_id"].as_str().unwrap_or_default().to_owned()))
+    (line.to_owned(), payload["session_id"].as_str().unwrap_or_default().to_owned())
 }
 
 fn check(context: &Context, words: &[String]) -> anyhow::Result<Exit> {
@@ -80,7 +81,7 @@ fn check(context: &Context, words: &[String]) -> anyhow::Result<Exit> {
         std::process::exit(0);
     }));
     paqad_installer::checkpoint("policy");
-    let (line, session) = subject(words)?;
+    let (line, session) = subject(words);
     let surroundings = &context.machine.surroundings;
     let overrides = match shell::read(&line, &context.workdir, &surroundings.home) {
         Ok(reading) => codex_policy::overrides(&reading, &surroundings.codex_home),

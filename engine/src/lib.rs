@@ -25,6 +25,7 @@ pub mod hooks;
 mod ignore;
 mod markdown;
 mod messages;
+mod own_command;
 pub mod patch;
 pub mod paths;
 mod policy;

@@ -7,7 +7,7 @@ use super::{Hook, places, tool};
 use crate::decision::Decision;
 use crate::event::{Reply, Verdict};
 use crate::gates::Gate;
-use crate::protection::OwnCommand;
+use crate::own_command::OwnCommand;
 use crate::settings::Mode;
 use crate::shell::Dialect;
 use crate::state::conversation::Conversation;

@@ -228,6 +228,7 @@ fn explanation(
             "You have not been given this project's framework. Here it is:\n\n{}",
             hook.deliver_framework(conversation)
         ),
+        // The Codex policy is about commands, and never objects to an edit.
         Gate::Protection | Gate::CodexPolicy => messages::breaches(&facts.breaches),
         Gate::Decision => {
             conversation.shown.extend(facts.pending.iter().map(|decision| decision.id.clone()));

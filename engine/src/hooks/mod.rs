@@ -2,6 +2,8 @@
 
 mod attribution;
 mod command;
+mod decisions;
+mod delivery;
 mod editing;
 mod places;
 mod prompt;

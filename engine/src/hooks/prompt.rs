@@ -14,8 +14,6 @@ use crate::{Result, git, protection, ticket, verify};
 const NOT_STARTED: &str = "Paqad did not see this conversation start, and this project has agent_entry_mode=hard. \
                            Start a new conversation. If this happens again, run `paqad doctor`.";
 
-const MAY_CONFIGURE: &str = "Paqad: in this turn you may change its settings, checks, rules and hooks, as far as the user asks.";
-const QUICK: &str = "Paqad: this turn is in the quick lane. Write plan.md alone, with no spec or review. The checks still run.";
 const NO_QUICK_LANE: &str =
     "Paqad: `paqad:quick` has no effect, because the team has not set quick_lane=true.";
 
@@ -78,24 +76,15 @@ pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
     let directives = turn.directives;
     conversation.turn = Some(turn);
     hook.hear_user(&mut conversation, text)?;
-    let pending = hook.show_pending(&mut conversation)?;
     conversation.watched.clear();
     conversation.lost = false;
 
     let mut context = Vec::new();
     context.extend((!has_framework).then(|| hook.deliver_framework(&mut conversation)));
-    context.extend((!pending.is_empty()).then(|| hook.voice().pending(&pending)));
-    if let Some(change) = hook.change(&mut conversation)? {
-        context.push(hook.voice().open_change(&change.id));
-        context.extend(hook.brief(&mut conversation, Some(&change.texts))?);
-    }
-    for (name, is_given, effect) in
-        [("configure", directives.configure, MAY_CONFIGURE), ("quick", directives.quick, QUICK)]
-    {
-        if is_given {
-            hook.record(conversation.change.as_ref(), Entry::Directive { name: name.to_owned() })?;
-            context.push(effect.to_owned());
-        }
+    context.extend(hook.bring_up_to_date(&mut conversation)?);
+    for name in directives.given() {
+        hook.record(conversation.change.as_ref(), Entry::Directive { name })?;
+        context.push(name.effect().to_owned());
     }
     let tickets = ticket::mentioned(text);
     for ticket in &tickets {

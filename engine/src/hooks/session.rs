@@ -1,26 +1,21 @@
-//! What every event's handler needs: the conversation, its turn, its change, and deliveries.
+//! What every event's handler needs: the conversation, its turn and its change.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::Setup;
-use crate::artifact::Artifact;
-use crate::change::{Change, ChangeId, Texts};
+use crate::change::{Change, ChangeId};
 use crate::classify::Classifier;
-use crate::decision::{Decision, Decisions};
-use crate::digest::Tag;
 use crate::directive::Directives;
 use crate::event::Caller;
-use crate::messages::{self, Voice};
+use crate::messages::Voice;
 use crate::paths::RelPath;
 use crate::policy::Policy;
 use crate::project::{self, Project};
 use crate::protection::{Extent, Guarded};
-use crate::rules::{self, Rule};
-use crate::settings::{self, Key, Layer, Mode, Settings};
-use crate::state::conversation::{Conversation, Opening, Record, Turn};
-use crate::state::latest::Pointers;
+use crate::settings::{self, Key, Layer, Settings};
+use crate::state::conversation::{Conversation, Opening, Turn};
 use crate::state::ledger::{self, Entry};
 use crate::state::{Store, faults, vouched};
 use crate::{Error, Result};
@@ -113,59 +108,8 @@ impl<'a> Hook<'a> {
         ledger::record(&self.store, self.caller, change, entry)
     }
 
-    fn workdir(&self) -> RelPath {
+    pub(super) fn workdir(&self) -> RelPath {
         self.project.relative(self.setup.workdir).unwrap_or_default()
-    }
-
-    /// Makes this conversation's folder known to the others, and gives all such folders.
-    pub(super) fn share_folders(&self) -> Result<BTreeSet<RelPath>> {
-        Pointers::update(&self.store, |pointers| {
-            pointers.folders.extend(self.workdir().descent());
-            pointers.folders.clone()
-        })
-    }
-
-    fn decisions(&self, conversation: &Conversation) -> Result<Decisions<'_>> {
-        let folders = conversation
-            .turn
-            .as_ref()
-            .map_or_else(|| self.share_folders(), |turn| Ok(turn.folders.clone()))?;
-        Ok(Decisions::among(self.project, self.setup.workdir, folders))
-    }
-
-    /// The pending decisions. It must be asked before a call is noted, which has not run yet.
-    pub(super) fn pending(&self, conversation: &mut Conversation) -> Result<Vec<Decision>> {
-        let pending = self.decisions(conversation)?.review(
-            conversation.turn.as_ref().is_some_and(|turn| turn.ran_unseen && !turn.ended),
-        )?;
-        let Record { shown, answerable, .. } = &mut **conversation;
-        for ids in [shown, answerable] {
-            ids.retain(|id| pending.iter().any(|decision| decision.id == *id));
-        }
-        Ok(pending)
-    }
-
-    /// The same, for the user or the agent to see.
-    pub(super) fn show_pending(&self, conversation: &mut Conversation) -> Result<Vec<Decision>> {
-        let pending = self.pending(conversation)?;
-        conversation.shown.extend(pending.iter().map(|decision| decision.id.clone()));
-        Ok(pending)
-    }
-
-    /// The user has spoken, so the agent may pass on their answer to what was shown here, or what they name.
-    pub(super) fn hear_user(&self, conversation: &mut Conversation, words: &str) -> Result<()> {
-        let named = self
-            .pending(conversation)?
-            .into_iter()
-            .map(|decision| decision.id)
-            .filter(|id| words.contains(id));
-        let shown = conversation.shown.clone();
-        conversation.answerable.extend(named.chain(shown));
-        if conversation.answerable.is_empty() {
-            Ok(())
-        } else {
-            self.decisions(conversation)?.allow_resolving(&conversation.answerable)
-        }
     }
 
     /// Fixes a new turn's policy. If the project's cannot be read, the turn has none, and the
@@ -252,61 +196,5 @@ impl<'a> Hook<'a> {
         }
         change.observe(self.caller)?;
         Ok(Some(change))
-    }
-
-    /// The framework text, which counts as delivered from here on.
-    pub(super) fn deliver_framework(&self, conversation: &mut Conversation) -> String {
-        conversation.reader().framework = true;
-        let framework = (self.setup.framework)(&self.voice().changes());
-        match self.settings.modes().stages {
-            Mode::Off => {
-                format!("{framework}\nThis team has made the plan, spec and review optional.")
-            }
-            Mode::Warn | Mode::Strict => framework.trim_end().to_owned(),
-        }
-    }
-
-    /// The rules' texts, which count as delivered from here on.
-    pub(super) fn deliver_rules(
-        &self,
-        conversation: &mut Conversation,
-        policy: Tag,
-        rules: &[&Rule],
-    ) -> Result<String> {
-        let texts = Policy::stored_texts(&self.store, policy, rules)?;
-        conversation.reader().rules.extend(rules.iter().map(|rule| rule.tag));
-        Ok(messages::rules(
-            rules.iter().filter_map(|rule| Some((&rule.path, texts.get(&rule.tag)?.as_str()))),
-        ))
-    }
-
-    /// The general rules and those for the files that the plan names, unless the agent has them.
-    pub(super) fn brief(
-        &self,
-        conversation: &mut Conversation,
-        texts: Option<&Texts>,
-    ) -> Result<Option<String>> {
-        let policy = conversation.turn.as_ref().and_then(|turn| turn.policy);
-        let (Some(policy), Some(plan)) =
-            (policy, texts.and_then(|texts| texts.met(Artifact::Plan)))
-        else {
-            return Ok(None);
-        };
-        let subject = Some(Tag::of(format!("{policy}{plan}")));
-        if conversation.reader().briefed_on == subject {
-            return Ok(None);
-        }
-        let named = rules::paths_named(plan, self.project, &self.workdir());
-        let all = Policy::stored(&self.store, policy)?.rules;
-        let mut unread =
-            conversation.reader().unread(all.iter().filter(|rule| rule.applies_to_plan(&named)));
-
-        // What the host would cut short waits for the next call. What never fits comes in a refusal.
-        let (mut room, wanted) = (self.setup.context_limit, unread.len());
-        unread.retain(|rule| room.checked_sub(rule.size).map(|left| room = left).is_some());
-        if unread.len() == wanted || unread.is_empty() {
-            conversation.reader().briefed_on = subject;
-        }
-        (!unread.is_empty()).then(|| self.deliver_rules(conversation, policy, &unread)).transpose()
     }
 }

@@ -14,12 +14,7 @@ pub(super) fn start(hook: &Hook<'_>, history: History) -> Result<Verdict> {
 
     // Otherwise the prompt comes next, and says this.
     if history == History::Empty && conversation.turn.as_ref().is_some_and(|turn| !turn.ended) {
-        let pending = hook.show_pending(&mut conversation)?;
-        context.extend((!pending.is_empty()).then(|| hook.voice().pending(&pending)));
-        if let Some(change) = hook.change(&mut conversation)? {
-            context.push(hook.voice().open_change(&change.id));
-            context.extend(hook.brief(&mut conversation, Some(&change.texts))?);
-        }
+        context.extend(hook.bring_up_to_date(&mut conversation)?);
     }
     conversation.save()?;
 

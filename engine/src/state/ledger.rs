@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use crate::change::ChangeId;
 use crate::digest::Digest;
+use crate::directive::Directive;
 use crate::event::Caller;
 use crate::gates::Gate;
 use crate::stage::{Edge, Stage};
@@ -59,7 +60,7 @@ pub(crate) enum Entry {
         selector: String,
     },
     Directive {
-        name: String,
+        name: Directive,
     },
     ChangeClosed,
     ChangeReopened,
@@ -111,7 +112,7 @@ impl fmt::Display for Row {
             Entry::CodexOverride { selector } => {
                 write!(f, "CODEX_FLAG_OVERRIDE=1 let `{selector}` through")
             }
-            Entry::Directive { name } => write!(f, "the user said paqad:{name}"),
+            Entry::Directive { name } => write!(f, "the user said {name}"),
             Entry::Ticket { reference } => write!(f, "ticket {reference}"),
             Entry::Verification { outcome, failures, .. } if failures.is_empty() => {
                 write!(f, "{outcome}")
