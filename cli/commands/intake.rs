@@ -31,10 +31,16 @@ pub fn fetch(context: &Context, reference: &str) -> anyhow::Result<()> {
     let reference = reference.trim();
     // A shell takes `#123` for a comment, so the bare number works too.
     let ticket = Ticket::parse(reference).or_else(|| Ticket::parse(&format!("#{reference}")));
-    let ticket = ticket.with_context(|| format!("`{reference}` is not a ticket; give 123, owner/repo#123, an issue's address or a key such as PROJ-123"))?;
+    let ticket = ticket.with_context(|| {
+        format!(
+            "`{reference}` is not a ticket; give 123, owner/repo#123, an issue's address or a key \
+             such as PROJ-123"
+        )
+    })?;
     let Ticket::GitHub { repository, number } = &ticket else {
         say(format_args!(
-            "{ticket} is not a GitHub issue, so Paqad cannot fetch it. Read it with your tracker's tool or MCP server, {ELSE}."
+            "{ticket} is not a GitHub issue, so Paqad cannot fetch it. Read it with your \
+             tracker's tool or MCP server, {ELSE}."
         ));
         return Ok(());
     };

@@ -147,9 +147,8 @@ fn uninstall(machine: &Machine) -> anyhow::Result<()> {
         }
         Origin::Other => {}
     }
-    say(
-        "Projects keep their files. Their hooks now do nothing; Codex reports them as failed until you take them out of .codex/hooks.json.",
-    );
+    say("Projects keep their files. Their hooks now do nothing; Codex reports them as failed \
+         until you take them out of .codex/hooks.json.");
     Ok(())
 }
 

@@ -18,7 +18,7 @@ use crate::output::{note, say};
 pub fn run(folder: Option<&Path>, command: &Policy) -> anyhow::Result<Exit> {
     let context = Context::new(Machine::detect()?, folder)?;
     match command {
-        Policy::Check { command } => check(&context, command),
+        Policy::Check { command } => Ok(check(&context, command)),
         Policy::Companion => {
             say(model_policy::companion(&context.machine)?.display());
             Ok(Exit::Success)
@@ -73,7 +73,7 @@ fn subject(words: &[String]) -> (String, String) {
     (line.to_owned(), payload["session_id"].as_str().unwrap_or_default().to_owned())
 }
 
-fn check(context: &Context, words: &[String]) -> anyhow::Result<Exit> {
+fn check(context: &Context, words: &[String]) -> Exit {
     // This is a hook too, and to some host any other status is a refusal.
     std::panic::set_hook(Box::new(|panic| {
         note(format_args!("warning: the command was not judged: {panic}"));
@@ -105,8 +105,8 @@ fn check(context: &Context, words: &[String]) -> anyhow::Result<Exit> {
     let mode = context.settings().resolve(Key::CodexPolicy).value;
     let Some(reason) = codex_policy::refusal(&overrides).filter(|_| mode != Value::Mode(Mode::Off))
     else {
-        return Ok(Exit::Success);
+        return Exit::Success;
     };
     note(reason);
-    Ok(if mode == Value::Mode(Mode::Strict) { Exit::Refusal } else { Exit::Success })
+    if mode == Value::Mode(Mode::Strict) { Exit::Refusal } else { Exit::Success }
 }

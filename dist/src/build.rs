@@ -76,8 +76,12 @@ pub fn build(target: Target, version: &Version) -> anyhow::Result<PathBuf> {
 
     if target.system() == System::Linux {
         // Most of a hook's time is page faults, and this puts its code on a quarter of the pages.
-        let order = format!("-Clink-arg=-Wl,-T,{}", source.join("dist/hot-code.ld").display());
-        flags.extend(["-Csymbol-mangling-version=v0".to_owned(), order]);
+        let order = format!("-Clink-arg={}", source.join("dist/hot-code.ld").display());
+        flags.extend([
+            "-Csymbol-mangling-version=v0".to_owned(),
+            "-Clink-arg=-T".to_owned(),
+            order,
+        ]);
     }
 
     // Zig brings a C compiler and a linker for the Unix targets, where it is installed.

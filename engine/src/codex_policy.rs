@@ -86,8 +86,9 @@ pub fn refusal(overrides: &[Override]) -> Option<String> {
         .collect();
     (!selectors.is_empty()).then(|| {
         format!(
-            "This Codex call overrides the user's model settings with {}. They are set centrally, in ~/.codex/config.toml, so run it without that. \
-             Only if the user has asked for this very override, put {OPT_OUT}=1 in front of the call; that is logged.",
+            "This Codex call overrides the user's model settings with {}. They are set centrally, \
+             in ~/.codex/config.toml, so run it without that. Only if the user has asked for this \
+             very override, put {OPT_OUT}=1 in front of the call; that is logged.",
             text::some_of(selectors)
         )
     })

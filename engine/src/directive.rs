@@ -19,12 +19,12 @@ impl Directive {
     pub(crate) fn effect(self) -> &'static str {
         match self {
             Self::Configure => {
-                "Paqad: in this turn you may change its settings, checks, rules and hooks, \
-                                as far as the user asks."
+                "Paqad: in this turn you may change its settings, checks, rules and hooks, as far \
+                 as the user asks."
             }
             Self::Quick => {
-                "Paqad: this turn is in the quick lane. Write plan.md alone, with no spec or review. \
-                            The checks still run."
+                "Paqad: this turn is in the quick lane. Write plan.md alone, with no spec or \
+                 review. The checks still run."
             }
         }
     }

@@ -80,7 +80,8 @@ impl Voice<'_> {
 
     pub(crate) fn open_change(&self, change: &ChangeId) -> String {
         format!(
-            "Paqad: your open change is {}. Keep its files true as you go on; unrelated work gets a new folder.",
+            "Paqad: your open change is {}. Keep its files true as you go on; unrelated work gets \
+             a new folder.",
             self.path(change.folder())
         )
     }
@@ -89,8 +90,9 @@ impl Voice<'_> {
         let lines =
             decisions.iter().take(SHOWN).map(|decision| format!("- {}", question(decision)));
         format!(
-            "Edits are paused until the user has decided:\n{}\nOnce they have answered, run `{} decision resolve ID KEY \"their reason\"` \
-             (or `ID --other \"their answer\"`). Until then, ask them and end your turn. Never answer for them.",
+            "Edits are paused until the user has decided:\n{}\nOnce they have answered, run \
+             `{} decision resolve ID KEY \"their reason\"` (or `ID --other \"their answer\"`). \
+             Until then, ask them and end your turn. Never answer for them.",
             join(lines, "\n"),
             self.program,
         )
@@ -102,7 +104,8 @@ impl Voice<'_> {
             Ticket::Other(_) => format!("- {ticket}, with your tracker's tool"),
         };
         format!(
-            "Paqad: read the ticket first, and take the spec's criteria from it. If you cannot, ask the user for its text; do not guess.\n{}",
+            "Paqad: read the ticket first, and take the spec's criteria from it. If you cannot, \
+             ask the user for its text; do not guess.\n{}",
             join(tickets.iter().map(how), "\n")
         )
     }
@@ -130,7 +133,8 @@ pub(crate) fn rules<'a>(rules: impl Iterator<Item = (&'a RelPath, &'a str)>) -> 
 /// The way out when something is not the agent's to change.
 pub(crate) fn users_alone(what: &str) -> String {
     format!(
-        "{what} Go on without it. If the task needs it, tell the user: they can do it themselves, or start a line of their prompt with `paqad:configure`."
+        "{what} Go on without it. If the task needs it, tell the user: they can do it themselves, \
+         or start a line of their prompt with `paqad:configure`."
     )
 }
 
@@ -138,7 +142,8 @@ pub(crate) fn breaches(breaches: &[(String, Breach)]) -> String {
     let names = text::some_of(breaches.iter().map(|(name, _)| name));
     if breaches.iter().all(|(_, breach)| *breach == Breach::Unclear) {
         return format!(
-            "Part of {names} is protected, and Paqad cannot see what this would do to it. Make the change with your edit tool."
+            "Part of {names} is protected, and Paqad cannot see what this would do to it. Make \
+             the change with your edit tool."
         );
     }
     users_alone(&format!(

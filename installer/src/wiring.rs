@@ -202,7 +202,8 @@ impl Wiring {
         self.commands(wanted).iter().all(|(key, command)| placed.handler[key] == *command)
     }
 
-    /// `text` with every handler in it, and none of the npm Paqad's. A byte-order mark, for which hosts drop the file, goes.
+    /// `text` with every handler in it, and none of the npm Paqad's. A byte-order mark, for which hosts
+    /// drop the file, goes.
     pub(crate) fn merge_into(&self, text: &str) -> anyhow::Result<String> {
         let text = Some(text.trim_start_matches('\u{feff}'))
             .filter(|text| !text.trim().is_empty())

@@ -26,7 +26,8 @@ const DENIALS: [&str; 7] = [
     "network is unreachable",
 ];
 
-const OPTIONS: &str = "Run `paqad verify` yourself, or let checks run unsandboxed with `paqad config set --global checks_sandbox false`";
+const OPTIONS: &str = "Run `paqad verify` yourself, or let checks run unsandboxed with \
+    `paqad config set --global checks_sandbox false`";
 
 pub struct Sandbox<'a> {
     pub context: &'a Context,
@@ -67,7 +68,8 @@ impl Runner for Sandbox<'_> {
                 ))
             }
             (Ending::Failed(_), Some(line)) => Ending::Inconclusive(format!(
-                "Codex's sandbox, which allows no sockets and no writes outside the project, denied it ({line}). {OPTIONS}"
+                "Codex's sandbox, which allows no sockets and no writes outside the project, \
+                 denied it ({line}). {OPTIONS}"
             )),
             // Not every denial shows: Node, for one, just loses the output of its child processes.
             (Ending::Failed(how), None) => Ending::Failed(format!(

@@ -22,7 +22,8 @@ use crate::verify::{self, Grade, Item, Receipt, Subject};
 use crate::work::{self, Baseline, Trace, Tree, Work, chores};
 use crate::{Problem, Result, project_file, text};
 
-const TAINTED: &str = "installed packages may lead the checks to code that is not committed; commit or stash it, and verify again";
+const TAINTED: &str = "installed packages may lead the checks to code that is not committed; \
+    commit or stash it, and verify again";
 
 /// The commits that a verification is about.
 struct Span {

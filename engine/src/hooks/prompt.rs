@@ -11,8 +11,8 @@ use crate::state::{faults, prune};
 use crate::work::{Baseline, Tree};
 use crate::{Result, git, protection, ticket, verify};
 
-const NOT_STARTED: &str = "Paqad did not see this conversation start, and this project has agent_entry_mode=hard. \
-                           Start a new conversation. If this happens again, run `paqad doctor`.";
+const NOT_STARTED: &str = "Paqad did not see this conversation start, and this project has \
+    agent_entry_mode=hard. Start a new conversation. If this happens again, run `paqad doctor`.";
 
 const NO_QUICK_LANE: &str =
     "Paqad: `paqad:quick` has no effect, because the team has not set quick_lane=true.";

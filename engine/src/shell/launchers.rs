@@ -47,7 +47,8 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
     ("setarch", "", 1),
     (
         "setpriv",
-        "--reuid --regid --ruid --rgid --euid --egid --groups --inh-caps --ambient-caps --bounding-set --securebits --pdeathsig --selinux-label --apparmor-profile",
+        "--reuid --regid --ruid --rgid --euid --egid --groups --inh-caps --ambient-caps \
+         --bounding-set --securebits --pdeathsig --selinux-label --apparmor-profile",
         0,
     ),
     ("setsid", "", 0),
@@ -130,7 +131,8 @@ pub(super) fn unwrap(invocation: Invocation) -> Vec<Launch> {
 
 fn for_each_input(invocation: &Invocation) -> Option<Launch> {
     let syntax = Syntax::leading(
-        "-a -d -E -I -L -n -P -s -j -i? -e? -l? --arg-file --delimiter --max-args --max-procs --max-chars --jobs",
+        "-a -d -E -I -L -n -P -s -j -i? -e? -l? --arg-file --delimiter --max-args --max-procs \
+         --max-chars --jobs",
     );
     let options = syntax.split(invocation.arguments());
     let item = match &invocation.input {

@@ -17,6 +17,7 @@ mod word;
 mod writes;
 
 use std::collections::BTreeMap;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -154,20 +155,42 @@ pub fn read(line: &str, folder: &Path, home: &Path) -> Result<Reading, GaveUp> {
         Err(GaveUp::Effort) => {}
         done => return done,
     }
-    let (sender, receiver) = mpsc::channel();
+    let ((sender, receiver), time_spent) = (mpsc::channel(), stopwatch());
     let (line, folder, home) = (line.to_owned(), folder.to_owned(), home.to_owned());
     let reader = std::thread::Builder::new()
         .stack_size(STACK_SIZE)
         .spawn(move || _ = sender.send(evaluate::read(&line, &folder, &home, |_| true)));
     let Ok(reader) = reader else { return Err(GaveUp::Effort) };
-    match receiver.recv_timeout(TIME_LIMIT) {
-        Ok(reading) => reading,
-        // A reader that overruns is left behind, and ends with the process.
-        Err(RecvTimeoutError::Timeout) => Err(GaveUp::Effort),
-        Err(RecvTimeoutError::Disconnected) => reader
-            .join()
-            .map_or_else(|panic| std::panic::resume_unwind(panic), |()| Err(GaveUp::Effort)),
+    loop {
+        match receiver.recv_timeout(TIME_LIMIT / 8) {
+            Ok(reading) => return reading,
+            Err(RecvTimeoutError::Timeout) if time_spent() < TIME_LIMIT => {}
+            // A reader that overruns is left behind, and ends with the process.
+            Err(RecvTimeoutError::Timeout) => return Err(GaveUp::Effort),
+            Err(RecvTimeoutError::Disconnected) => {
+                return reader
+                    .join()
+                    .map_or_else(|panic| resume_unwind(panic), |()| Err(GaveUp::Effort));
+            }
+        }
     }
+}
+
+/// Gives the time since it was started. On Unix that is processor time, so that waiting for a busy
+/// machine does not count.
+fn stopwatch() -> impl Fn() -> Duration {
+    #[cfg(unix)]
+    let now = || {
+        let time = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
+        Duration::try_from(time).unwrap_or_default()
+    };
+    #[cfg(not(unix))]
+    let now = {
+        let origin = std::time::Instant::now();
+        move || origin.elapsed()
+    };
+    let start = now();
+    move || now().saturating_sub(start)
 }
 
 /// Reads a PowerShell line, but only one so plain that Bash runs the same programs with the same

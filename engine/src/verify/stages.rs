@@ -21,7 +21,8 @@ pub(super) fn items(subject: &Subject<'_>) -> Vec<Item> {
         })
         .collect();
     if !subject.is_quick && !subject.change.is_some_and(Standing::docs_are_synced) {
-        let remedy = "missing: update the docs that this work affects, or add a line `Docs:` to review.md that says why none need it";
+        let remedy = "missing: update the docs that this work affects, or add a line `Docs:` to \
+            review.md that says why none need it";
         missing.push((Stage::DocumentationSync, remedy.to_owned()));
     }
 

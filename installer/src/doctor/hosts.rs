@@ -208,7 +208,12 @@ fn seen(Patient { project, .. }: &Patient<'_>, host: Host, path: &Path) -> Findi
 
 fn entry_file(patient: &Patient<'_>) -> (super::Status, String) {
     if patient.project.root.join("AGENTS.override.md").exists() {
-        (Warn, "Codex reads AGENTS.override.md in place of AGENTS.md; copy Paqad's block there for sessions without hooks".to_owned())
+        (
+            Warn,
+            "Codex reads AGENTS.override.md in place of AGENTS.md; copy Paqad's block there for \
+             sessions without hooks"
+                .to_owned(),
+        )
     } else {
         (Pass, "AGENTS.md".to_owned())
     }
@@ -220,6 +225,11 @@ fn sandbox(Patient { project, machine, settings }: &Patient<'_>) -> Finding {
     } else if let Some(program) = codex::program(machine, project) {
         (Pass, format!("checks run in `{} sandbox`", program.display()))
     } else {
-        (Warn, "`codex` is not on PATH; checks run in its sandbox, and are Inconclusive if a hook cannot find it either".to_owned())
+        (
+            Warn,
+            "`codex` is not on PATH; checks run in its sandbox, and are Inconclusive if a hook \
+             cannot find it either"
+                .to_owned(),
+        )
     })
 }

@@ -13,7 +13,8 @@ pub(super) fn health(store: &Store) -> Finding {
         return Ok((
             Fail,
             format!(
-                "{folder} cannot be written, so hooks let everything pass; correct its permissions, or move it away"
+                "{folder} cannot be written, so hooks let everything pass; correct its \
+                 permissions, or move it away"
             ),
         ));
     }

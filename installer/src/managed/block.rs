@@ -63,7 +63,8 @@ impl Markers {
                     .max()
                     .unwrap_or(1);
                 bail!(
-                    "line {line}: Paqad's markers are not one pair; leave one `{}` with one `{}` after it, or neither",
+                    "line {line}: Paqad's markers are not one pair; leave one `{}` with one `{}` \
+                     after it, or neither",
                     self.start,
                     self.end
                 )
@@ -72,7 +73,8 @@ impl Markers {
         let placed = format!("{before}{middle}{after}");
         ensure!(
             self.find(&placed).is_some(),
-            "Paqad's markers are not one pair outside the front matter and fenced code; move them, or remove both"
+            "Paqad's markers are not one pair outside the front matter and fenced code; move \
+             them, or remove both"
         );
         Ok(format!("{mark}{placed}"))
     }

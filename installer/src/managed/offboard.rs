@@ -47,7 +47,11 @@ pub fn plan(project: &Project, machine: &Machine) -> anyhow::Result<Plan> {
     let hook_file = Host::CodexCli.hook_file(project);
     let codex = files::read_text(&hook_file).ok().flatten().unwrap_or_default();
     if hook_file.starts_with(&project.root) && unwiring::moves_others(&codex) {
-        plan.notes.push("Other hooks in .codex/hooks.json have moved up, so approve them again in Codex's /hooks.".to_owned());
+        plan.notes.push(
+            "Other hooks in .codex/hooks.json have moved up, so approve them again in Codex's \
+             /hooks."
+                .to_owned(),
+        );
     }
     Ok(plan)
 }

@@ -18,7 +18,11 @@ pub(super) fn plan(
     let current = machine.framework_folder();
     if current.is_symlink() {
         plan.set_aside(current);
-        plan.notes.push("The npm Paqad's projects share ~/.paqad-ai/current, which is now this Paqad's. Run `paqad onboard` in each.".to_owned());
+        plan.notes.push(
+            "The npm Paqad's projects share ~/.paqad-ai/current, which is now this Paqad's. Run \
+             `paqad onboard` in each."
+                .to_owned(),
+        );
     }
 
     let running = program::running()?;

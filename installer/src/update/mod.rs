@@ -34,8 +34,8 @@ const BREW_TIME: Duration = Duration::from_mins(30);
 const REFRESH_TIME: Duration = Duration::from_mins(1);
 
 /// What is said of a copy that Paqad's installers did not put in place.
-pub const NO_CHANNEL: &str = "This copy of Paqad was built from source or copied by hand, so it has no update channel and is never replaced. \
-                              Update it the way that you installed it.";
+pub const NO_CHANNEL: &str = "This copy of Paqad was built from source or copied by hand, so it \
+    has no update channel and is never replaced. Update it the way that you installed it.";
 
 /// What an update came to.
 #[derive(Debug)]
