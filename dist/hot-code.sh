@@ -26,4 +26,5 @@ BENCH_BINARY=$scratch/traced cargo bench -q --bench hooks -- small hooks >/dev/n
     find "$scratch" -name '*.log' -exec sed -n 's/^IN: \(_R[A-Za-z0-9_]*\).*/\1/p' {} + | sort -u |
         sed -E 's/Cs[A-Za-z0-9]{8,11}_/C*/g; s/B[A-Za-z0-9]{0,2}_/B*/g; s/.*/*(.text*.&)/' | LC_ALL=C sort -u
     echo '} } INSERT BEFORE .text;'
-} >dist/hot-code.ld
+} >"$scratch/order"
+mv "$scratch/order" dist/hot-code.ld
