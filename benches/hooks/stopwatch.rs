@@ -10,8 +10,8 @@ use crate::project::CHECK;
 use crate::support::{Agent, Outcome, World};
 use crate::timing::{binary, median, once};
 
-/// A case is timed for this many milliseconds, within these numbers of runs.
-const BUDGET: f64 = 700.0;
+/// A case and its yardstick are timed for this many milliseconds, within these numbers of runs.
+const BUDGET: f64 = 1200.0;
 const RUNS: std::ops::RangeInclusive<usize> = 11..=500;
 
 /// The first argument with which the benchmark only runs a program, and prints its peak memory.
@@ -103,7 +103,9 @@ pub fn measure(name: &str, yardstick: Yardstick, prepare: impl Fn(usize) -> Run)
     prepare(0).output();
     let (output, megabytes) = (prepare(1).output(), prepare(2).megabytes());
     let (mut own, mut other) = (Vec::new(), Vec::new());
-    while own.len() < *RUNS.start() || own.len() < *RUNS.end() && own.iter().sum::<f64>() < BUDGET {
+    while own.len() < *RUNS.start()
+        || own.len() < *RUNS.end() && own.iter().chain(&other).sum::<f64>() < BUDGET
+    {
         let run = prepare(own.len() + 3);
         let name = format!("{name} {}", run.arguments.last().unwrap());
         let input =
