@@ -47,6 +47,7 @@ fn each_host_gets_its_files_and_keeps_what_was_there() {
 #[test]
 fn a_payload_from_another_tool_is_never_refused_for_its_shape() {
     let world = World::onboarded();
+    world.expect_fault("the payload has no");
     let write = json!({ "file_path": world.root.join("src/a.rs"), "content": "x" });
     for payload in [
         json!({ "conversation_id": "c", "session_id": "c", "cwd": "", "tool_name": "Write", "tool_input": write }),

@@ -19,6 +19,7 @@ fn a_refusal_survives_a_shell_that_changes_exit_codes() {
 #[test]
 fn a_call_with_no_session_rides_on_nobodys_plan_and_is_held_for_nobodys_work() {
     let world = World::onboarded();
+    world.expect_fault("session_id");
     Agent::planned(&world).edit(&[("src/app.txt", "broken")]).allowed();
     for id in [Value::Null, json!("")] {
         Agent::new(&world, "unused").hook("stop", json!({ "session_id": id })).allowed();

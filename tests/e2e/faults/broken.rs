@@ -44,15 +44,25 @@ fn bad_input_refuses_nothing_and_is_logged() {
 #[cfg(debug_assertions)]
 fn a_panic_refuses_nothing_and_is_logged() {
     let world = World::onboarded();
+    world.expect_fault("as a test asked");
     Agent::new(&world.with("PAQAD_TEST_PANIC_AT", "hook"), "a").edit(&[APP]).silent();
     has(&world.doctor("Hook faults"), &["warn", "panicked"]);
     world.with("PAQAD_TEST_PANIC_AT", "policy").paqad(&["policy", "check", "codex -m x"]).ok();
 }
 
 #[test]
+#[cfg(debug_assertions)]
+#[should_panic(expected = "did not expect")]
+fn a_crashed_hook_does_not_pass_for_one_that_allows_the_call() {
+    let world = World::onboarded().with("PAQAD_TEST_PANIC_AT", "hook");
+    Agent::new(&world, "a").edit(&[APP]).silent();
+}
+
+#[test]
 fn corrupt_state_refuses_nothing_and_the_next_turn_works() {
     for garbage in ["{\"format\":1,\"da", ""] {
         let world = World::onboarded();
+        world.expect_fault("corrupt");
         let agent = Agent::planned(&world);
         for path in world.snapshot(".git/paqad").keys() {
             world.write(path, garbage);
@@ -71,6 +81,7 @@ fn corrupt_state_refuses_nothing_and_the_next_turn_works() {
 fn any_one_corrupt_file_never_refuses_a_planned_edit_or_stays_corrupt() {
     let prepare = || {
         let world = World::onboarded();
+        world.expect_fault("corrupt");
         let agent = Agent::planned(&world);
         agent.develop("two");
         agent.stop();
@@ -94,6 +105,7 @@ fn any_one_corrupt_file_never_refuses_a_planned_edit_or_stays_corrupt() {
 #[test]
 fn unwritable_state_refuses_nothing_and_is_logged_in_the_home() {
     let world = World::onboarded();
+    world.expect_fault(".git/paqad");
     std::fs::remove_dir_all(world.root.join(".git/paqad")).unwrap();
     world.write(".git/paqad", "a file where the folder should be");
     let agent = Agent::at_work(&world, "a");
@@ -106,6 +118,7 @@ fn unwritable_state_refuses_nothing_and_is_logged_in_the_home() {
 #[test]
 fn an_unreadable_policy_is_said_and_refuses_nothing() {
     let world = World::onboarded();
+    world.expect_fault("project.toml:3");
     world.set_project("[[check]\n");
     let agent = Agent::new(&world, "a");
     has(agent.prompt("Go.").notice(), &["not checking this turn", "project.toml:3"]);

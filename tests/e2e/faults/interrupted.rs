@@ -31,6 +31,8 @@ fn start_again(world: &World, commit: &str) {
 /// Has strace bring about `fault` at each write of each step, and gives how many there were.
 fn at_each_write(fault: &str) -> usize {
     let world = World::onboarded();
+    // Which fault a failed write causes depends on the write.
+    world.expect_fault("");
     let (commit, mut count) = (world.git(&["rev-parse", "HEAD"]), 0);
     let strace = r#"strace -o "$LOG" -e trace="$CALLS" -e inject="$INJECT" "$PAQAD" "$@""#;
     world.stub("struck", &format!("{strace}; status=$?; [ $status = 137 ] || exit $status"));
@@ -86,6 +88,7 @@ fn a_failure_of_any_write_leaves_the_next_turn_working() {
 #[ignore = "needs the mount namespace of tests/isolated.sh"]
 fn a_full_disk_leaves_the_next_turn_working() {
     let world = World::onboarded();
+    world.expect_fault("");
     let shell = |line: &str| Outcome::of(world.command("sh").args(["-c", line]), b"");
     let commit = world.git(&["rev-parse", "HEAD"]);
     shell("mount -t tmpfs -o size=1M none .git/paqad").ok();

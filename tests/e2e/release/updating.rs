@@ -189,6 +189,8 @@ fn a_copy_that_no_installer_put_there_is_never_replaced() {
 fn a_broken_project_or_history_does_not_hold_up_an_update() {
     let publisher = Publisher::installed();
     publisher.publish(&publisher.release(&later('8')));
+    publisher.world.expect_fault("update.json: was corrupt");
+    publisher.world.expect_fault("project.toml:1");
     publisher.world.write(".paqad/project.toml", "[");
     publisher.world.write(publisher.world.home.join(".paqad-ai/state/update.json"), "garbage");
     publisher.session();

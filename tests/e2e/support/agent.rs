@@ -169,6 +169,9 @@ impl Agent {
             self.world.command(&self.program).args(["hook", event, self.host]),
             self.payload(fields).as_bytes(),
         );
+        // A fault that cannot be logged goes to standard error.
+        let fault = &outcome.stderr;
+        assert!(fault.is_empty() || self.world.is_expected_fault(fault), "{fault}");
         let reply = outcome.ok();
         Answer(if reply.is_empty() { Value::Null } else { serde_json::from_str(&reply).unwrap() })
     }

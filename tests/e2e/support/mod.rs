@@ -3,6 +3,7 @@
 mod agent;
 pub mod fuzz;
 pub mod model;
+mod scratch;
 mod world;
 
 use std::time::{Duration, Instant};

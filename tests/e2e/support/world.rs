@@ -10,13 +10,14 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use serde_json::Value;
-use tempfile::TempDir;
+
+use super::scratch::Scratch;
 
 pub const PAQAD: &str = env!("CARGO_BIN_EXE_paqad");
 
 #[derive(Clone)]
 pub struct World {
-    _scratch: Arc<TempDir>,
+    scratch: Arc<Scratch>,
     pub base: PathBuf,
     pub home: PathBuf,
     /// Where commands run, and relative paths start.
@@ -68,7 +69,7 @@ impl Outcome {
 impl World {
     /// An empty repository. The paths hold a space, a quote and an accent, as real ones do.
     pub fn new() -> Self {
-        let scratch = tempfile::Builder::new().prefix("paqad-test-").tempdir().unwrap();
+        let scratch = Scratch::new();
         let base = scratch.path().canonicalize().unwrap();
         let (home, root) = (base.join("dev's hôme"), base.join("my project"));
         let search_path = [base.join("bin")]
@@ -84,7 +85,7 @@ impl World {
             fs::create_dir(folder).unwrap();
         }
         let world = Self {
-            _scratch: Arc::new(scratch),
+            scratch: Arc::new(scratch),
             base,
             home,
             root,
@@ -111,6 +112,29 @@ impl World {
             "if grep broken src/app.txt; then echo 'error: the app is broken'; exit 1; fi",
         );
         world
+    }
+
+    /// Lets hooks log faults that hold this text. Any other fault fails the test.
+    pub fn expect_fault(&self, text: &str) {
+        self.scratch.expect_fault(text);
+    }
+
+    pub fn is_expected_fault(&self, fault: &str) -> bool {
+        self.scratch.is_expected(fault)
+    }
+
+    /// `text` with what differs from run to run replaced by placeholders, for a snapshot.
+    pub fn redact(&self, text: &str) -> String {
+        let patterns = [
+            (r"\d{4}-\d\d-\d\dT[\d:.]+Z", "[TIME]"),
+            (r"D-[0-9A-Z]{26}", "[DECISION]"),
+            (r#""seconds": [\d.e-]+"#, r#""seconds": [SECONDS]"#),
+        ];
+        let mut text = text.replace(self.base.to_str().unwrap(), "[SCRATCH]");
+        for (pattern, placeholder) in patterns {
+            text = regex::Regex::new(pattern).unwrap().replace_all(&text, placeholder).into_owned();
+        }
+        text.trim_end().to_owned() + "\n"
     }
 
     /// Makes this the only check, and commits everything.
