@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-use paqad_engine::settings::Key;
-use paqad_engine::text;
+use paqad_engine::project::settings::Key;
+use paqad_engine::util::text;
 use paqad_installer::Provider;
 
 /// Makes AI coding agents follow a team's process and prove their work.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context as _;
 use paqad_engine::hooks::Setup;
 use paqad_engine::project::Project;
-use paqad_engine::settings::Settings;
+use paqad_engine::project::settings::Settings;
 use paqad_engine::verify::Runner;
 use paqad_installer::{HOST_FOLDERS, Host, Machine, guarded, templates};
 

@@ -5,13 +5,14 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, bail, ensure};
-use paqad_engine::event::Verdict;
 use paqad_engine::git::Repository;
-use paqad_engine::hooks::{self, Setup};
+use paqad_engine::hooks;
+use paqad_engine::hooks::Setup;
+use paqad_engine::model::event::Verdict;
 use paqad_engine::project::Project;
 use paqad_engine::state::faults;
 use paqad_engine::state::seen::Seen;
-use paqad_engine::text;
+use paqad_engine::util::text;
 use paqad_installer::{HookEvent, Host, Machine, update};
 
 use crate::context::Context;

@@ -7,7 +7,8 @@ mod context;
 mod hook;
 mod hosts;
 mod output;
-mod process;
+mod render;
+mod run;
 
 use std::process::ExitCode;
 
@@ -44,7 +45,7 @@ pub fn run() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     #[cfg(unix)]
-    if let Some(code) = process::warden::serve(&arguments) {
+    if let Some(code) = run::warden::serve(&arguments) {
         return code;
     }
     match commands::run(args::Arguments::parse_from(arguments)) {

@@ -46,7 +46,7 @@ pub fn harmless(text: &str) -> String {
 
 /// `text` with each line indented.
 pub fn indented(text: &str, by: usize) -> String {
-    paqad_engine::text::join(
+    paqad_engine::util::text::join(
         text.lines()
             .map(|line| if line.is_empty() { String::new() } else { format!("{:by$}{line}", "") }),
         "\n",

@@ -1,7 +1,7 @@
 //! `config`, `enable` and `disable`.
 
 use anyhow::{anyhow, bail};
-use paqad_engine::settings::{Key, Layer, Value};
+use paqad_engine::project::settings::{Key, Layer, Value};
 use paqad_installer::settings;
 use serde_json::json;
 use strum::VariantArray;

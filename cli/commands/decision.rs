@@ -1,6 +1,6 @@
 //! `decision create`, `list` and `resolve`.
 
-use paqad_engine::decision::{Answer, Choice, Decision, Decisions, Status};
+use paqad_engine::change::decision::{Answer, Choice, Decision, Decisions, Status};
 
 use crate::args;
 use crate::context::Context;
@@ -35,7 +35,7 @@ pub fn run(context: &Context, command: args::Decision) -> anyhow::Result<()> {
             } else if all.is_empty() {
                 note("There are no decisions.");
             } else {
-                say(paqad_engine::text::join(all.iter().map(describe), "\n\n"));
+                say(paqad_engine::util::text::join(all.iter().map(describe), "\n\n"));
             }
         }
         args::Decision::Resolve { id, key, rationale, other } => {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, ensure};
-use paqad_engine::{files, text};
+use paqad_engine::util::{files, text};
 use paqad_installer::HookEvent;
 use serde_json::{Value, json};
 

@@ -3,8 +3,8 @@
 use std::process::{Command, Stdio};
 
 use anyhow::{Context as _, ensure};
-use paqad_engine::text;
-use paqad_engine::ticket::Ticket;
+use paqad_engine::model::ticket::Ticket;
+use paqad_engine::util::text;
 use serde::Deserialize;
 
 use crate::context::Context;

@@ -5,11 +5,10 @@ mod decision;
 mod demo;
 mod doctor;
 mod intake;
-mod itself;
-mod markdown;
 mod picker;
 mod policy;
 mod rules;
+mod self_cmd;
 mod setup;
 mod status;
 mod verify;
@@ -54,7 +53,9 @@ pub fn run(Arguments { folder, command }: Arguments) -> anyhow::Result<Exit> {
         Command::Config(command) => config::run(&context()?, command)?,
         Command::Enable => config::switch(&context()?, true)?,
         Command::Disable => config::switch(&context()?, false)?,
-        Command::Itself(command) => itself::run(&Machine::detect()?, folder.as_deref(), &command)?,
+        Command::Itself(command) => {
+            self_cmd::run(&Machine::detect()?, folder.as_deref(), &command)?
+        }
         Command::Demo => demo::run()?,
         Command::Completions { shell } => completions(shell),
         Command::Hook { .. } => bail!("`hook` must be the first argument"),
@@ -73,5 +74,5 @@ fn completions(shell: clap_complete::Shell) {
         if alias { "paqad-ai" } else { "paqad" },
         &mut script,
     );
-    crate::output::say(paqad_engine::text::decode(&script).trim_end());
+    crate::output::say(paqad_engine::util::text::decode(&script).trim_end());
 }

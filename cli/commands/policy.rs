@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use paqad_engine::event::Caller;
+use paqad_engine::gates::codex_flags;
 use paqad_engine::git::Repository;
-use paqad_engine::settings::{Key, Mode, Value};
+use paqad_engine::model::event::Caller;
+use paqad_engine::project::settings::{Key, Mode, Value};
+use paqad_engine::shell;
 use paqad_engine::state::ledger;
-use paqad_engine::{codex_policy, shell, text};
+use paqad_engine::util::text;
 use paqad_installer::Machine;
 use paqad_installer::model_policy::{self, Audit};
 
@@ -84,7 +86,7 @@ fn check(context: &Context, words: &[String]) -> Exit {
     let (line, session) = subject(words);
     let surroundings = &context.machine.surroundings;
     let overrides = match shell::read(&line, &context.workdir, &surroundings.home) {
-        Ok(reading) => codex_policy::overrides(&reading, &surroundings.codex_home),
+        Ok(reading) => codex_flags::overrides(&reading, &surroundings.codex_home),
         Err(gave_up) => {
             note(format_args!("warning: {gave_up}"));
             Vec::new()
@@ -103,7 +105,7 @@ fn check(context: &Context, words: &[String]) -> Exit {
         }
     }
     let mode = context.settings().resolve(Key::CodexPolicy).value;
-    let Some(reason) = codex_policy::refusal(&overrides).filter(|_| mode != Value::Mode(Mode::Off))
+    let Some(reason) = codex_flags::refusal(&overrides).filter(|_| mode != Value::Mode(Mode::Off))
     else {
         return Exit::Success;
     };

@@ -1,14 +1,16 @@
 //! `rules list` and `rules check`.
 
-use paqad_engine::rules::{self, Rulebook};
+use paqad_engine::project::rules;
+use paqad_engine::project::rules::Rulebook;
+use paqad_engine::report;
+use paqad_engine::util::text;
 use paqad_engine::verify::Grade;
-use paqad_engine::{report, text};
 
 use super::Exit;
 use crate::args::Format;
 use crate::context::Context;
 use crate::output::{self, note, say};
-use crate::process::Direct;
+use crate::run::Direct;
 
 pub fn list(context: &Context, format: Format) -> anyhow::Result<()> {
     let book = Rulebook::load(context.project()?);

@@ -2,9 +2,9 @@
 
 use anyhow::Context as _;
 use paqad_engine::git::Repository;
-use paqad_engine::project::Project;
-use paqad_engine::project_file::{self, ProjectFile};
-use paqad_engine::rules::Rulebook;
+use paqad_engine::project::config::ProjectFile;
+use paqad_engine::project::rules::Rulebook;
+use paqad_engine::project::{Project, config};
 use paqad_installer::Provider;
 use paqad_installer::managed::{self, Action, Occasion, Plan, Reach, offboard};
 
@@ -19,9 +19,8 @@ pub fn onboard(mut context: Context, options: &Onboard) -> anyhow::Result<()> {
     context.project =
         context.project.filter(|above| above.repository.top == here.repository.top).or(Some(here));
     let project = context.project()?;
-    let is_open_question = options.providers.is_empty()
-        && !options.yes
-        && !project.root.join(project_file::PATH).exists();
+    let is_open_question =
+        options.providers.is_empty() && !options.yes && !project.root.join(config::PATH).exists();
     let providers = if is_open_question && !context.machine.is_agents && picker::has_terminal() {
         picker::providers(&managed::suggested_providers(project))?
     } else {
@@ -148,7 +147,7 @@ fn show_next(project: &Project, first: &[&str]) -> anyhow::Result<()> {
     if file.checks.is_empty() {
         say(format_args!(
             "\nNo checks were found. Add one to {}, or every receipt will be Inconclusive.",
-            project_file::PATH
+            config::PATH
         ));
     } else {
         let rights = if providers == [Provider::CodexCli] {
@@ -158,7 +157,7 @@ fn show_next(project: &Project, first: &[&str]) -> anyhow::Result<()> {
         };
         say(format_args!(
             "\nThese checks from {} run at the end of a turn, {rights}:",
-            project_file::PATH
+            config::PATH
         ));
     }
     for check in &file.checks {

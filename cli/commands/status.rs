@@ -1,13 +1,14 @@
 //! `status` and `log`.
 
 use paqad_engine::report;
-use paqad_engine::state::ledger::{self, Row};
+use paqad_engine::state::ledger;
+use paqad_engine::state::ledger::Row;
 use serde_json::value::RawValue;
 
 use crate::args::Format;
 use crate::context::Context;
 use crate::output::{self, note, say};
-use crate::process::Direct;
+use crate::run::Direct;
 
 pub fn status(context: &Context, format: Format) -> anyhow::Result<()> {
     let project = context.project()?;

@@ -1,12 +1,14 @@
 //! `verify`.
 
-use paqad_engine::{branch, report};
+use paqad_engine::report;
+use paqad_engine::verify::branch;
 
-use super::{Exit, markdown};
+use super::Exit;
 use crate::args::Verify;
 use crate::context::Context;
 use crate::output::{self, say};
-use crate::process::Direct;
+use crate::render::markdown;
+use crate::run::Direct;
 
 pub fn run(context: &Context, options: &Verify) -> anyhow::Result<Exit> {
     let project = context.project()?;

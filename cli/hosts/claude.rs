@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use paqad_engine::edit::Operation;
-use paqad_engine::event::{Call, EventKind};
-use paqad_engine::paths;
+use paqad_engine::model::edit::Operation;
+use paqad_engine::model::event::{Call, EventKind};
 use paqad_engine::project::Project;
 use paqad_engine::shell::Dialect;
+use paqad_engine::util::paths;
 use paqad_installer::{HookEvent, Host};
 
 use super::payload::Payload;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use paqad_engine::event::{Call, EventKind, Reply, Verdict};
+use paqad_engine::model::event::{Call, EventKind, Reply, Verdict};
 use paqad_engine::shell::Dialect;
 use paqad_installer::{HookEvent, Host};
 use serde_json::{Value, json};

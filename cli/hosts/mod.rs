@@ -7,7 +7,7 @@ mod payload;
 
 use std::path::{Path, PathBuf};
 
-use paqad_engine::event::{Event, Reply, Verdict};
+use paqad_engine::model::event::{Event, Reply, Verdict};
 use paqad_engine::project::Project;
 use paqad_engine::verify::Runner;
 use paqad_installer::{HookEvent, Host};
@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::output;
-use crate::process::Direct;
+use crate::run::Direct;
 
 /// A hook's payload, understood.
 pub struct Request {

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use paqad_engine::edit::{FileEdit, Operation, Place, Replacement};
-use paqad_engine::event::{Call, Caller, Event, EventKind, History, Subagent, TurnEnd};
-use paqad_engine::paths;
+use paqad_engine::model::edit::{FileEdit, Operation, Place, Replacement};
+use paqad_engine::model::event::{Call, Caller, Event, EventKind, History, Subagent, TurnEnd};
 use paqad_engine::shell::Dialect;
+use paqad_engine::util::paths;
 use paqad_installer::Host;
 use serde::Deserialize;
 use serde_json::Value;

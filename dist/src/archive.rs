@@ -4,7 +4,7 @@ use std::io::{Cursor, Write};
 use std::path::Path;
 
 use clap_complete::Shell;
-use paqad_engine::files;
+use paqad_engine::util::files;
 use paqad_installer::release::archive::Files;
 use paqad_installer::release::{self, Channel};
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, ensure};
-use paqad_engine::text;
+use paqad_engine::util::text;
 use semver::Version;
 use strum::VariantArray;
 

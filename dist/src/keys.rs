@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Context;
-use paqad_engine::files;
+use paqad_engine::util::files;
 use paqad_installer::release::{PublicKey, SigningKey};
 
 /// Writes a new key that only its owner can read. It never overwrites one.

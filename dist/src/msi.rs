@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use anyhow::{Context, ensure};
-use paqad_engine::files;
+use paqad_engine::util::files;
 use paqad_installer::release::archive::Files;
 use semver::Version;
 

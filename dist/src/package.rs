@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use paqad_engine::digest::Digest;
-use paqad_engine::files;
+use paqad_engine::util::digest::Digest;
+use paqad_engine::util::files;
 use paqad_installer::release::{self, Address, Asset, Manifest, SigningKey};
 use semver::Version;
 

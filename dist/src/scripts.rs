@@ -2,7 +2,7 @@
 //!
 //! An address, a version and a hash hold no character that any of their languages would act on.
 
-use paqad_engine::text::join;
+use paqad_engine::util::text::join;
 use paqad_installer::release::{Asset, Manifest};
 use paqad_installer::templates::fill;
 

@@ -1,6 +1,6 @@
 //! What a release can be built for.
 
-use paqad_engine::text;
+use paqad_engine::util::text;
 use strum::{Display, EnumString, VariantArray};
 
 /// A Rust target. Of two for the same machine, installers take the first.

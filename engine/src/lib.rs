@@ -1,45 +1,25 @@
-//! The gate engine: it takes one [`event::Event`] and gives one [`event::Verdict`].
+//! The gate engine: it takes one [`model::event::Event`] and gives one [`model::event::Verdict`].
 //!
-//! It reads the project and asks git, but knows no host, terminal or network. What differs between
-//! hosts is handed over in [`hooks::Setup`].
+//! It reads the project and asks git, but parses no host's payload, prints nothing and uses no
+//! network. What differs between hosts is handed over in [`hooks::Setup`].
+//!
+//! The modules are layers. Each imports only from those before it: `error`, `util`, `model`, `state`,
+//! `git`, `shell`, `project`, `change`, `work`, `verify`, `report`, `gates`, `hooks`.
 
-mod artifact;
-pub mod branch;
-mod change;
-mod classify;
-pub mod codex_policy;
-pub mod decision;
-pub mod digest;
-mod directive;
-pub mod edit;
+pub mod change;
 mod error;
-pub mod event;
-pub mod files;
 #[cfg(test)]
 #[path = "../../tests/e2e/support/fuzz.rs"]
 mod fuzz;
-mod gates;
+pub mod gates;
 pub mod git;
-pub mod glob;
 pub mod hooks;
-mod ignore;
-mod markdown;
-mod messages;
-mod own_command;
-pub mod patch;
-pub mod paths;
-mod policy;
+pub mod model;
 pub mod project;
-pub mod project_file;
-pub mod protection;
 pub mod report;
-pub mod rules;
-pub mod settings;
 pub mod shell;
-pub mod stage;
 pub mod state;
-pub mod text;
-pub mod ticket;
+pub mod util;
 pub mod verify;
 mod work;
 

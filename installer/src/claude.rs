@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use paqad_engine::model::stage::Stage;
 use paqad_engine::project::Project;
-use paqad_engine::stage::Stage;
 use serde_json::Value;
 
 use crate::Machine;

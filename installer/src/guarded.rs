@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use paqad_engine::model::stage::Stage;
 use paqad_engine::project::Project;
-use paqad_engine::protection::{Extent, Guarded};
-use paqad_engine::stage::Stage;
+use paqad_engine::project::protection::{Extent, Guarded};
 use serde_json::Value;
 use strum::VariantArray;
 

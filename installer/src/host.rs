@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use paqad_engine::project::Project;
-use paqad_engine::text;
+use paqad_engine::util::text;
 use strum::{Display, EnumString, VariantArray};
 
 use crate::templates::template;

@@ -5,10 +5,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use paqad_engine::paths::RelPath;
 use paqad_engine::project::Project;
-use paqad_engine::settings::Surroundings;
-use paqad_engine::state::{Store, vouched};
+use paqad_engine::project::settings::Surroundings;
+use paqad_engine::state::{Store, user_writes};
+use paqad_engine::util::paths::RelPath;
 use semver::Version;
 
 /// The program's file name on this system.
@@ -92,7 +92,7 @@ impl Machine {
     pub fn vouch_for(&self, written: &[PathBuf]) {
         if !self.is_agents && !written.is_empty() {
             // Without this note a change still counts, from the next prompt on.
-            _ = vouched::record(&self.store(), written);
+            _ = user_writes::record(&self.store(), written);
         }
     }
 

@@ -1,7 +1,7 @@
 //! The agents that a project can be set up for, and the instructions file that each reads.
 
 use paqad_engine::project::Project;
-use paqad_engine::text;
+use paqad_engine::util::text;
 use strum::{Display, EnumString, VariantArray};
 
 use crate::Host;

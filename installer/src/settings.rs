@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
-use paqad_engine::files;
-use paqad_engine::paths::{self, RelPath};
-use paqad_engine::project::Project;
-use paqad_engine::settings::{self, Key, Layer, Value};
+use paqad_engine::project::settings::{Key, Layer, Value};
+use paqad_engine::project::{Project, settings};
+use paqad_engine::util::paths::RelPath;
+use paqad_engine::util::{files, paths};
 
 use crate::Machine;
 use crate::managed::{self, TEAM_SETTINGS};

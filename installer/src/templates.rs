@@ -1,6 +1,6 @@
 //! The texts in `templates/`, embedded at build time, and how they are filled in.
 
-use paqad_engine::stage::Stage;
+use paqad_engine::model::stage::Stage;
 
 /// The text of a file in `templates/`.
 macro_rules! template {

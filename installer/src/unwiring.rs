@@ -26,7 +26,7 @@ fn without(
     emptied: Emptied,
 ) -> anyhow::Result<String> {
     wiring::parse(host, text)?;
-    let (mark, body) = paqad_engine::text::split_mark(text);
+    let (mark, body) = paqad_engine::util::text::split_mark(text);
     let root = CstRootNode::parse(body, &ParseOptions::default())?;
     let Some(top) = root.object_value() else { return Ok(text.to_owned()) };
     let events = || top.object_value("hooks").map(|hooks| hooks.properties()).unwrap_or_default();

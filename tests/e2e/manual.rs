@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use paqad_engine::settings::{Key, Layer, Value};
+use paqad_engine::project::settings::{Key, Layer, Value};
 use strum::{EnumMessage, VariantArray};
 
 use crate::support::{World, has};

@@ -200,7 +200,7 @@ fn no_input_makes_the_reader_panic() {
         if let Ok(reading) = shell::read(&tokens.concat(), nowhere, nowhere) {
             prop_assert!(reading.writes().iter().all(|edit| edit.path.is_absolute()));
             prop_assert!(
-                paqad_engine::codex_policy::overrides(&reading, nowhere).len()
+                paqad_engine::gates::codex_flags::overrides(&reading, nowhere).len()
                     <= reading.invocations.len()
             );
         }

@@ -22,7 +22,7 @@ fn a_whole_feature_ends_in_a_receipt_and_a_ledger() {
         ["planning", "specification", "review", "development", "checks", "documentation_sync"]
     );
     assert!(rows.iter().all(|row| row["host"] == "codex-cli" && row["session"] == "a"));
-    assert_eq!(rows[0]["sha256"], paqad_engine::digest::Digest::of(PLAN.1).to_string());
+    assert_eq!(rows[0]["sha256"], paqad_engine::util::digest::Digest::of(PLAN.1).to_string());
     assert_eq!(world.rows("marker").len(), 2);
     has(&world.paqad(&["log"]).ok(), &["codex-cli a  planning recorded", "Safe to merge"]);
 

@@ -6,10 +6,11 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::artifact::Artifact;
-use crate::digest::Tag;
-use crate::paths::{self, RelPath};
+use crate::change::artifact::Artifact;
 use crate::project::Project;
+use crate::util::digest::Tag;
+use crate::util::paths;
+use crate::util::paths::RelPath;
 
 const FOLDER: &str = ".paqad/changes/";
 

@@ -7,18 +7,19 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use super::{ChangeId, Texts};
-use crate::artifact::Artifact;
-use crate::digest::{Digest, Tag};
-use crate::event::Caller;
+use crate::change::artifact::Artifact;
 use crate::git::Commit;
-use crate::paths::RelPath;
+use crate::model::event::Caller;
+use crate::model::stage::Stage;
 use crate::project::Project;
-use crate::stage::Stage;
-use crate::state::latest::Pointers;
-use crate::state::ledger::{self, Entry};
-use crate::state::{Doc, Store};
-use crate::work::{self, Tree, Work};
-use crate::{Result, files};
+use crate::state::ledger::Entry;
+use crate::state::pointers::Pointers;
+use crate::state::{Doc, Store, ledger};
+use crate::util::digest::{Digest, Tag};
+use crate::util::files;
+use crate::util::paths::RelPath;
+use crate::work::{Tree, Work};
+use crate::{Result, work};
 
 /// The folder of the records. The names of a change's files start with its tag.
 pub(crate) const FOLDER: &str = "changes";

@@ -6,7 +6,7 @@ use std::process::ChildStdout;
 
 use super::{Commit, Running};
 use crate::Result;
-use crate::paths::RelPath;
+use crate::util::paths::RelPath;
 
 /// Git is started at the first request.
 pub(crate) struct Blobs<'a> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Running;
 use crate::Result;
-use crate::settings::switch;
+use crate::project::settings::switch;
 
 const KEYS: &str =
     r"^(core\.(excludesfile|untrackedcache)|feature\.manyfiles|status\.showuntrackedfiles)$";

@@ -12,8 +12,9 @@ pub(crate) use blobs::Blobs;
 pub(crate) use config::Config;
 use serde::{Deserialize, Serialize};
 
-use crate::paths::{self, RelPath};
-use crate::{Error, Result, files, text};
+use crate::util::paths::RelPath;
+use crate::util::{files, paths, text};
+use crate::{Error, Result};
 
 /// Variables that would point git at another repository than the one that was found.
 const REDIRECTIONS: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];

@@ -1,12 +1,12 @@
 //! Files a turn's work under the change that it belongs to.
 
 use super::Hook;
-use crate::Result;
 use crate::change::{Change, ChangeId, Footprint};
-use crate::classify::{Classifier, Kind};
+use crate::hooks::conversation::Conversation;
+use crate::project::classify::{Classifier, Kind};
 use crate::state::Doc;
-use crate::state::conversation::Conversation;
-use crate::work::{self, Tree, Work};
+use crate::work::{Tree, Work};
+use crate::{Result, work};
 
 /// Adds the work to the conversation's change. A change that a command made unseen becomes that.
 pub(super) fn attribute(

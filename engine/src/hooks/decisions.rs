@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::Hook;
 use crate::Result;
-use crate::decision::{Decision, Decisions};
-use crate::paths::RelPath;
-use crate::state::conversation::{Conversation, Record};
-use crate::state::latest::Pointers;
+use crate::change::decision::{Decision, Decisions};
+use crate::hooks::conversation::{Conversation, Record};
+use crate::state::pointers::Pointers;
+use crate::util::paths::RelPath;
 
 impl Hook<'_> {
     /// Makes this conversation's folder known to the others, and gives all such folders.

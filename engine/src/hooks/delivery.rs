@@ -1,14 +1,16 @@
 //! What an agent is given to read: the framework, and the rules.
 
 use super::Hook;
-use crate::artifact::Artifact;
+use crate::Result;
 use crate::change::Texts;
-use crate::digest::Tag;
-use crate::policy::Policy;
-use crate::rules::{self, Rule};
-use crate::settings::Mode;
-use crate::state::conversation::Conversation;
-use crate::{Result, messages};
+use crate::change::artifact::Artifact;
+use crate::gates::messages;
+use crate::hooks::conversation::Conversation;
+use crate::project::policy::Policy;
+use crate::project::rules;
+use crate::project::rules::Rule;
+use crate::project::settings::Mode;
+use crate::util::digest::Tag;
 
 impl Hook<'_> {
     /// What an agent must know to go on: the pending decisions, its open change, and that one's rules.

@@ -1,30 +1,32 @@
 //! Answers one event: gather the facts, ask the gates, keep the record.
 
 mod attribution;
-mod command;
+mod context;
+pub(crate) mod conversation;
 mod decisions;
 mod delivery;
-mod editing;
 mod places;
+mod post_tool;
+mod pre_edit;
+mod pre_shell;
 mod prompt;
-mod session;
-mod start;
+mod prune;
+mod session_start;
 mod stop;
 mod subject;
 mod tampering;
-mod tool;
 mod worktree;
 
 use std::path::Path;
 
+use context::Hook;
 use semver::Version;
-use session::Hook;
 
 use crate::Result;
-use crate::event::{Call, Event, EventKind, Reply, Verdict};
+use crate::model::event::{Call, Event, EventKind, Reply, Verdict};
 use crate::project::Project;
-use crate::protection::Guarded;
-use crate::settings::Surroundings;
+use crate::project::protection::Guarded;
+use crate::project::settings::Surroundings;
 use crate::verify::{KEEP_WORKING, Runner};
 
 /// What the engine is handed by the program around it.
@@ -82,12 +84,12 @@ fn answer_in(hook: &Hook<'_>, kind: EventKind) -> Result<Verdict> {
         };
     }
     match kind {
-        EventKind::Start(history) => start::start(hook, history),
+        EventKind::Start(history) => session_start::start(hook, history),
         EventKind::Prompt(_) if caller.subagent.is_some() => prompt::subagent_task(hook),
         EventKind::Prompt(text) => prompt::prompt(hook, &text),
         EventKind::BeforeTool(call) => before_tool(hook, call),
-        EventKind::Afterwards => tool::afterwards(hook),
-        EventKind::UserAnswered => tool::user_answered(hook),
+        EventKind::Afterwards => post_tool::afterwards(hook),
+        EventKind::UserAnswered => post_tool::user_answered(hook),
         EventKind::Stop(end) if end.is_waiting => stop::pause(hook, &end.message),
         EventKind::Stop(end) => stop::stop(hook, &end),
         EventKind::SubagentStop(message) => stop::subagent_stop(hook, &message),
@@ -96,11 +98,11 @@ fn answer_in(hook: &Hook<'_>, kind: EventKind) -> Result<Verdict> {
 
 fn before_tool(hook: &Hook<'_>, call: Call) -> Result<Verdict> {
     let mut verdict = match call {
-        Call::Edit(edits) => editing::tool(hook, &edits),
+        Call::Edit(edits) => pre_edit::tool(hook, &edits),
         Call::Shell { command, folder, dialect } => {
-            command::command(hook, &command, &folder, dialect)
+            pre_shell::command(hook, &command, &folder, dialect)
         }
-        Call::Opaque => tool::opaque(hook, None),
+        Call::Opaque => post_tool::opaque(hook, None),
     }?;
     if !hook.setup.takes_context_before_call && matches!(verdict.reply, Reply::Context(_)) {
         let mut conversation = hook.conversation()?;

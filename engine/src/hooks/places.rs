@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::editing::{self, Source};
+use super::pre_edit::{self, Source};
 use super::{Hook, Setup};
 use crate::Result;
-use crate::edit::{FileEdit, Operation};
-use crate::event::{Reply, Verdict};
+use crate::model::edit::{FileEdit, Operation};
+use crate::model::event::{Reply, Verdict};
 use crate::project::Project;
 
 /// One file of the edit, where it really is.
@@ -43,7 +43,7 @@ pub(super) fn elsewhere(hook: &Hook<'_>, files: &[Located<'_>], source: Source) 
         if !other.is_enabled() {
             continue;
         }
-        let mut theirs = editing::in_project(&other, files, source)?;
+        let mut theirs = pre_edit::in_project(&other, files, source)?;
         if let Reply::Context(text) | Reply::Refuse(text) = &mut theirs.reply {
             text.insert_str(
                 0,

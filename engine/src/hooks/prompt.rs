@@ -1,15 +1,18 @@
 //! A prompt opens a turn: its policy is fixed, and the tree is noted as it is.
 
-use super::{Hook, attribution, tool};
-use crate::directive::Directives;
-use crate::event::{Reply, Verdict};
-use crate::settings::{EntryMode, Key, Value};
-use crate::state::conversation::{Conversation, Opening, Turn};
-use crate::state::latest::Pointers;
+use super::{Hook, attribution, post_tool};
+use crate::hooks::conversation::{Conversation, Opening, Turn};
+use crate::hooks::prune;
+use crate::model::directive::Directives;
+use crate::model::event::{Reply, Verdict};
+use crate::model::ticket;
+use crate::project::protection;
+use crate::project::settings::{EntryMode, Key, Value};
+use crate::state::faults;
 use crate::state::ledger::Entry;
-use crate::state::{faults, prune};
+use crate::state::pointers::Pointers;
 use crate::work::{Baseline, Tree};
-use crate::{Result, git, protection, ticket, verify};
+use crate::{Result, git, verify};
 
 const NOT_STARTED: &str = "Paqad did not see this conversation start, and this project has \
     agent_entry_mode=hard. Start a new conversation. If this happens again, run `paqad doctor`.";
@@ -28,7 +31,7 @@ pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
         && text.contains(verify::KEEP_WORKING)
     {
         drop(conversation);
-        return tool::afterwards(hook);
+        return post_tool::afterwards(hook);
     }
     let has_framework = conversation.reader().framework;
     let hard = hook.settings.resolve(Key::AgentEntryMode).value == Value::Entry(EntryMode::Hard);

@@ -1,19 +1,22 @@
 //! The end of a turn: verify the turn's work, block at most once, and give the receipt.
 
 use super::{Hook, attribution, tampering};
-use crate::artifact::Artifact;
+use crate::change::artifact::Artifact;
 use crate::change::{ChangeId, Footprint, Standing};
-use crate::digest::{Digest, Tag};
-use crate::event::{Reply, TurnEnd, Verdict};
-use crate::paths::RelPath;
-use crate::settings::Modes;
-use crate::stage::{self, Stage};
-use crate::state::conversation::Conversation;
-use crate::state::latest::Verified;
+use crate::gates::messages;
+use crate::hooks::conversation::Conversation;
+use crate::model::event::{Reply, TurnEnd, Verdict};
+use crate::model::stage;
+use crate::model::stage::Stage;
+use crate::project::settings::Modes;
 use crate::state::ledger::Entry;
-use crate::verify::{self, Subject, Verification};
+use crate::state::pointers::Verified;
+use crate::util::digest::{Digest, Tag};
+use crate::util::paths::RelPath;
+use crate::util::text;
+use crate::verify::{Subject, Verification};
 use crate::work::{Baseline, Difference, Tree, Work, chores};
-use crate::{Result, messages, text};
+use crate::{Result, verify};
 
 pub(super) fn subagent_stop(hook: &Hook<'_>, message: &str) -> Result<Verdict> {
     let mut conversation = hook.conversation()?;

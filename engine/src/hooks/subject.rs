@@ -1,13 +1,13 @@
 //! Which change an edit is part of, and what that change's record learns from it.
 
 use super::Hook;
-use super::editing::Target;
+use super::pre_edit::Target;
 use crate::Result;
-use crate::artifact::Artifact;
+use crate::change::artifact::Artifact;
 use crate::change::{Change, ChangeId, Texts};
-use crate::edit::Operation;
-use crate::paths::RelPath;
-use crate::state::conversation::Conversation;
+use crate::hooks::conversation::Conversation;
+use crate::model::edit::Operation;
+use crate::util::paths::RelPath;
 
 /// The change that the edit belongs to: the last one that it writes in, or else the conversation's.
 pub(super) struct Subject<'a> {

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use super::Hook;
-use crate::paths::RelPath;
-use crate::policy::Policy;
-use crate::state::conversation::{Opening, Turn};
-use crate::state::vouched;
+use crate::git;
+use crate::hooks::conversation::{Opening, Turn};
+use crate::project::policy::Policy;
+use crate::project::protection;
+use crate::state::user_writes;
+use crate::util::paths::RelPath;
 use crate::work::{Baseline, Difference};
-use crate::{git, protection};
 
 /// Their names. Git shows the committed ones; the others are compared with how the prompt found them.
 pub(super) fn changed(
@@ -42,6 +43,6 @@ pub(super) fn changed(
     );
     changed.sort();
     changed.dedup();
-    changed.retain(|path| !vouched::is_users(&hook.setup.surroundings.home_store(), path));
+    changed.retain(|path| !user_writes::is_users(&hook.setup.surroundings.home_store(), path));
     changed.iter().map(|path| hook.name(path)).collect()
 }

@@ -4,10 +4,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{Hook, Setup};
-use crate::event::{Call, EventKind, History, Verdict};
-use crate::project::{self, Project};
-use crate::state::conversation::{Reader, Record};
-use crate::{Result, shell};
+use crate::hooks::conversation::{Reader, Record};
+use crate::model::event::{Call, EventKind, History, Verdict};
+use crate::project::Project;
+use crate::{Result, project, shell};
 
 /// What the worktrees are to hear of one event.
 pub(super) struct Echo {

@@ -25,7 +25,7 @@ use std::time::Duration;
 pub(crate) use options::{Options, Syntax};
 pub use word::Word;
 
-use crate::edit::FileEdit;
+use crate::model::edit::FileEdit;
 use crate::project::Project;
 
 /// The longest command line that is read.

@@ -1,8 +1,8 @@
 //! What a program prints, for the few whose output the line itself spells out.
 
 use super::{Input, Invocation, Word, find};
-use crate::files;
 use crate::git::Repository;
+use crate::util::files;
 
 pub(super) fn of(invocation: &Invocation) -> Option<Word> {
     let arguments = invocation.arguments();
@@ -40,7 +40,7 @@ pub(super) fn of(invocation: &Invocation) -> Option<Word> {
         ("pwd", ..) => Some(Word::new(invocation.folder.as_ref()?.to_str()?)),
         ("command" | "type" | "which" | "realpath" | "readlink", [.., name], _) => somewhere(name),
         ("paqad" | "paqad-ai", ["policy", "companion"], _) => {
-            somewhere(crate::codex_policy::COMPANION)
+            somewhere(crate::gates::codex_flags::COMPANION)
         }
         _ => None,
     }

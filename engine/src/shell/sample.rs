@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use crate::paths;
+use crate::util::paths;
 
 /// The most files that one pattern or folder stands for. A few show what kind of work it is.
 const SAMPLE: usize = 16;

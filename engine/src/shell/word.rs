@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::paths;
+use crate::util::paths;
 
 /// Stands for what only running the line could tell. No real word can hold it.
 const UNKNOWN: char = '\0';

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use super::read_only::GIT_OPTIONS;
 use super::sample::{files_in, matching};
 use super::{Input, Invocation, Reading, Syntax, Word, find};
-use crate::edit::{FileEdit, Operation};
-use crate::{files, patch, rules};
+use crate::model::edit::{FileEdit, Operation};
+use crate::model::patch;
+use crate::project::rules;
+use crate::util::files;
 
 #[derive(Default)]
 struct Writes {
@@ -225,7 +227,7 @@ impl Writes {
             let files = options.operands.iter().skip(usize::from(!options.has(script_options)));
             // A script that is taken for a file must not be mistaken for work.
             let real = self.paths(files).into_iter().filter(|path| {
-                path.is_file() || crate::classify::is_source(&path.to_string_lossy())
+                path.is_file() || crate::project::classify::is_source(&path.to_string_lossy())
             });
             self.edits.extend(real.map(|path| FileEdit::new(path, Operation::Unseen)));
         }

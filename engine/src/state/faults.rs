@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
-use crate::{Result, text};
+use crate::Result;
+use crate::util::text;
 
 const FILE: &str = "faults.jsonl";
 /// A fault that recurs on every call must not fill the disk, so the log starts afresh past this.

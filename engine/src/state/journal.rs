@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
-use super::latest::Pointers;
+use super::pointers::Pointers;
 use crate::Result;
-use crate::digest::Tag;
-use crate::paths::RelPath;
+use crate::util::digest::Tag;
+use crate::util::paths::RelPath;
 
 const FILE: &str = "edits.jsonl";
 /// The part before, which a turn that is under way may still need.
@@ -44,7 +44,7 @@ pub(crate) struct Edits {
 }
 
 impl Edits {
-    pub(super) fn new(store: &Store, conversation: Tag) -> Self {
+    pub(crate) fn new(store: &Store, conversation: Tag) -> Self {
         Self { store: store.clone(), conversation, paths: Vec::new() }
     }
 
@@ -57,7 +57,7 @@ impl Edits {
         self.paths.push(RelPath::default());
     }
 
-    pub(super) fn save(&mut self) -> Result<()> {
+    pub(crate) fn save(&mut self) -> Result<()> {
         let conversation = self.conversation;
         self.store.append(FILE, self.paths.drain(..).map(|path| Edit { conversation, path }))
     }
@@ -87,7 +87,7 @@ pub(crate) fn since(store: &Store, point: u64, me: Tag) -> Result<Named> {
 }
 
 /// Starts a new file if the present one is long, and drops the one before it.
-pub(super) fn shorten(store: &Store) -> Result<()> {
+pub(crate) fn shorten(store: &Store) -> Result<()> {
     Pointers::update(store, |pointers| {
         let size = store.size(FILE);
         if size > SIZE_LIMIT {

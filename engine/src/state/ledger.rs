@@ -6,14 +6,15 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
+use crate::Result;
 use crate::change::ChangeId;
-use crate::digest::Digest;
-use crate::directive::Directive;
-use crate::event::Caller;
-use crate::gates::Gate;
-use crate::stage::{Edge, Stage};
+use crate::gates::edit::Gate;
+use crate::model::directive::Directive;
+use crate::model::event::Caller;
+use crate::model::stage::{Edge, Stage};
+use crate::util::digest::Digest;
+use crate::util::text;
 use crate::verify::Outcome;
-use crate::{Result, text};
 
 const FILE: &str = "ledger.jsonl";
 

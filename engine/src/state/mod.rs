@@ -1,15 +1,13 @@
 //! What hooks remember, under the git directory, where a sandboxed agent cannot write.
 
-pub(crate) mod conversation;
 pub mod faults;
 pub(crate) mod journal;
-pub(crate) mod latest;
 pub mod ledger;
-pub(crate) mod prune;
+pub(crate) mod pointers;
 pub mod seen;
 mod store;
 pub(crate) mod table;
-pub mod vouched;
+pub mod user_writes;
 
 pub(crate) use store::Doc;
 pub use store::Store;

@@ -9,7 +9,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::faults;
-use crate::files::{self, Access, Staged};
+use crate::util::files;
+use crate::util::files::{Access, Staged};
 use crate::{Problem, Result};
 
 /// The format number in every document and line.

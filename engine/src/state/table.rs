@@ -11,7 +11,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::store::FORMAT;
-use crate::{Problem, Result, files};
+use crate::util::files;
+use crate::{Problem, Result};
 
 /// The hexadecimal digits of a size. With a fixed number, no time goes into finding their end.
 const DIGITS: usize = 8;

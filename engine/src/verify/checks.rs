@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::runner::Clock;
 use super::{Ending, Grade, Item, Job, Ran, Subject};
-use crate::digest::Tag;
-use crate::project_file::{self, Check};
-use crate::{Result, glob, text};
+use crate::Result;
+use crate::project::config;
+use crate::project::config::Check;
+use crate::util::digest::Tag;
+use crate::util::{glob, text};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(10);
 
@@ -61,7 +63,7 @@ pub(super) fn run(subject: &Subject<'_>, clock: &Clock<'_>) -> Result<(Vec<Item>
         items.push(Item::new(
             "checks",
             Grade::Inconclusive,
-            format!("no check covers this work; add one to {}", project_file::PATH),
+            format!("no check covers this work; add one to {}", config::PATH),
         ));
     }
     let is_complete = !items.is_empty() && items.iter().all(|item| item.grade == Grade::Pass);

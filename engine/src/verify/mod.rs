@@ -1,5 +1,6 @@
 //! Verification: the stages, the checks and the rules, on one set of changed files.
 
+pub mod branch;
 mod checks;
 mod receipt;
 mod runner;
@@ -14,12 +15,12 @@ pub(crate) use scan::rules as rule_items;
 
 use crate::Result;
 use crate::change::Standing;
-use crate::classify::{Classifier, Kind};
-use crate::messages::Voice;
-use crate::paths::RelPath;
-use crate::policy::Policy;
+use crate::gates::messages::Voice;
 use crate::project::Project;
-use crate::settings::Modes;
+use crate::project::classify::{Classifier, Kind};
+use crate::project::policy::Policy;
+use crate::project::settings::Modes;
+use crate::util::paths::RelPath;
 use crate::work::{Trace, Tree, Work};
 
 /// What is to be verified.
@@ -67,7 +68,7 @@ pub(crate) fn verify(subject: &Subject<'_>, runner: &dyn Runner) -> Result<Verif
         // The agent did not name these files, so it is not told to put them back.
         let detail = format!(
             "{} changed during this turn; tell the user what changed, and why",
-            crate::text::some_of(subject.tampered)
+            crate::util::text::some_of(subject.tampered)
         );
         items.push(Item::new("protected files", Grade::Fail, detail));
     }

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use crate::settings::Mode;
-use crate::text;
+use crate::project::settings::Mode;
+use crate::util::text;
 
 /// The most that the agent is told when its turn is kept going.
 const INSTRUCTIONS_LIMIT: usize = 4000;

@@ -8,11 +8,13 @@ use serde::Deserialize;
 
 use super::runner::Clock;
 use super::{Ending, Grade, Item, Job, Runner, Subject};
+use crate::gates::messages;
 use crate::git::{Blobs, Repository};
-use crate::paths::RelPath;
-use crate::rules::{Finding, Matcher, Rule};
+use crate::project::rules::{Finding, Matcher, Rule};
+use crate::util::paths::RelPath;
+use crate::util::{files, text};
 use crate::work::chores::conflict_starts;
-use crate::{Result, files, git, messages, text};
+use crate::{Result, git};
 
 /// Larger files are data, and are not scanned.
 const SCAN_LIMIT: u64 = 8 << 20;

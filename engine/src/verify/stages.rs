@@ -1,9 +1,9 @@
 //! The stages that the agent's own files record, and what the review concluded.
 
 use super::{Grade, Item, Subject};
-use crate::artifact::{Artifact, ReviewVerdict};
 use crate::change::Standing;
-use crate::stage::Stage;
+use crate::change::artifact::{Artifact, ReviewVerdict};
+use crate::model::stage::Stage;
 
 pub(super) fn items(subject: &Subject<'_>) -> Vec<Item> {
     if subject.features().next().is_none() {

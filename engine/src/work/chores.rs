@@ -1,11 +1,12 @@
 //! Work that needs the checks, but no stages: formatting, and resolving a merge.
 
 use super::{Tree, Work, shape};
-use crate::edit::{FileEdit, Operation};
+use crate::Result;
 use crate::git::Blobs;
-use crate::paths::RelPath;
+use crate::model::edit::{FileEdit, Operation};
 use crate::project::Project;
-use crate::{Result, files};
+use crate::util::files;
+use crate::util::paths::RelPath;
 
 /// Why an edit needs no plan.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

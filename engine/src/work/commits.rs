@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::reflog::{self, Mark, Move};
-use crate::Result;
-use crate::git::{self, Commit};
-use crate::paths::RelPath;
+use crate::git::Commit;
 use crate::project::Project;
+use crate::util::paths::RelPath;
+use crate::{Result, git};
 
 /// How `HEAD` got from where it was to where it is.
 #[derive(Debug, Default)]

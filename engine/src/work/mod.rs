@@ -15,15 +15,17 @@ pub(crate) use commits::between;
 use serde::{Deserialize, Serialize};
 pub(crate) use tree::Tree;
 
-use crate::digest::Tag;
-use crate::event::Caller;
+use crate::Result;
 use crate::git::Commit;
-use crate::paths::RelPath;
+use crate::hooks::conversation;
+use crate::model::event::Caller;
 use crate::project::Project;
-use crate::protection::Fingerprints;
-use crate::state::latest::Pointers;
-use crate::state::{Doc, Store, conversation, journal};
-use crate::{Result, files};
+use crate::project::protection::Fingerprints;
+use crate::state::pointers::Pointers;
+use crate::state::{Doc, Store, journal};
+use crate::util::digest::Tag;
+use crate::util::files;
+use crate::util::paths::RelPath;
 
 /// What some work did to one file.
 #[derive(Debug, Clone, Serialize, Deserialize)]

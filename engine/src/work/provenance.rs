@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::commits::History;
 use super::reflog;
-use crate::git::{self, Commit};
-use crate::paths::RelPath;
+use crate::git::Commit;
 use crate::project::Project;
-use crate::{Result, text};
+use crate::util::paths::RelPath;
+use crate::util::text;
+use crate::{Result, git};
 
 /// How many of the latest commits are searched for a file's content.
 const COMMITS_SEARCHED: &str = "--max-count=300";

@@ -4,10 +4,11 @@ use std::io::{Read, Seek, SeekFrom};
 
 use serde::{Deserialize, Serialize};
 
-use crate::digest::Tag;
-use crate::git::{self, Commit};
+use crate::git::Commit;
 use crate::project::Project;
-use crate::{Result, files, text};
+use crate::util::digest::Tag;
+use crate::util::{files, text};
+use crate::{Result, git};
 
 /// Enough of the file's end for its last entry.
 const TAIL: u64 = 16 << 10;

@@ -1,6 +1,6 @@
 //! What is left of a text when its white space does not count.
 
-use crate::digest::Tag;
+use crate::util::digest::Tag;
 
 /// A larger file is never taken for one that was only formatted.
 pub(super) const LIMIT: u64 = 1 << 20;

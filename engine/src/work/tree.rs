@@ -6,12 +6,13 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::shape;
-use crate::digest::Tag;
-use crate::git::{self, Commit};
-use crate::paths::RelPath;
+use crate::git::Commit;
 use crate::project::Project;
-use crate::state::latest::Pointers;
-use crate::{Result, files};
+use crate::state::pointers::Pointers;
+use crate::util::digest::Tag;
+use crate::util::files;
+use crate::util::paths::RelPath;
+use crate::{Result, git};
 
 /// A larger file is known by its size and time, not by its bytes.
 const HASH_LIMIT: u64 = 8 << 20;

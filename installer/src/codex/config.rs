@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use paqad_engine::digest::Digest;
-use paqad_engine::files;
 use paqad_engine::project::Project;
+use paqad_engine::util::digest::Digest;
+use paqad_engine::util::files;
 use serde_json::{Value, json};
 
 use crate::wiring::{Placed, Wanted};

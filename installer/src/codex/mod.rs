@@ -6,8 +6,8 @@ mod program;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use paqad_engine::model::stage::Stage;
 use paqad_engine::project::Project;
-use paqad_engine::stage::Stage;
 pub use program::program;
 use serde::Serialize;
 use serde_json::Value;

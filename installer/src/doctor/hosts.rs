@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, bail};
-use paqad_engine::settings::Key;
+use paqad_engine::project::settings::Key;
 use paqad_engine::state::seen::Seen;
-use paqad_engine::text::{self, join};
+use paqad_engine::util::text;
+use paqad_engine::util::text::join;
 use serde_json::Value;
 
 use super::Status::{Fail, Pass, Warn};

@@ -6,8 +6,8 @@ mod project;
 mod state;
 
 use paqad_engine::project::Project;
-use paqad_engine::project_file::ProjectFile;
-use paqad_engine::settings::Settings;
+use paqad_engine::project::config::ProjectFile;
+use paqad_engine::project::settings::Settings;
 use serde::Serialize;
 use strum::Display;
 

@@ -1,7 +1,7 @@
 //! Checks of the program that hooks call, and of its updates.
 
 use anyhow::Context;
-use paqad_engine::settings::{Key, Settings};
+use paqad_engine::project::settings::{Key, Settings};
 
 use super::Finding;
 use super::Status::{Pass, Warn};

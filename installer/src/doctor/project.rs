@@ -1,9 +1,11 @@
 //! Checks of the project's own files.
 
-use paqad_engine::project_file::{self, ProjectFile};
-use paqad_engine::rules::Rulebook;
-use paqad_engine::settings::Key;
-use paqad_engine::text::{self, join};
+use paqad_engine::project::config;
+use paqad_engine::project::config::ProjectFile;
+use paqad_engine::project::rules::Rulebook;
+use paqad_engine::project::settings::Key;
+use paqad_engine::util::text;
+use paqad_engine::util::text::join;
 
 use super::Status::{self, Fail, Pass, Warn};
 use super::{Finding, Patient};
@@ -15,9 +17,9 @@ pub(super) fn project_file(Patient { project, settings, .. }: &Patient<'_>) -> F
     let file = ProjectFile::load(project)?;
     let enabled = settings.resolve(Key::PaqadEnable);
     Ok(match file.providers.iter().find_map(|name| Provider::named(name).err()) {
-        Some(unknown) => (Warn, format!("{}: {unknown}", project_file::PATH)),
+        Some(unknown) => (Warn, format!("{}: {unknown}", config::PATH)),
         None if file.providers.is_empty() => {
-            (Fail, format!("{} lists no providers; run `paqad onboard`", project_file::PATH))
+            (Fail, format!("{} lists no providers; run `paqad onboard`", config::PATH))
         }
         None if !settings.is_on(Key::PaqadEnable) => (
             Warn,
@@ -42,7 +44,7 @@ pub(super) fn checks(patient: &Patient<'_>) -> Finding {
             Warn,
             format!(
                 "there are none, so every receipt is Inconclusive; add a [[check]] to {}",
-                project_file::PATH
+                config::PATH
             ),
         )
     } else {

@@ -1,7 +1,7 @@
 //! Checks of what the hooks have left behind.
 
 use paqad_engine::state::{Store, faults, ledger};
-use paqad_engine::{files, text};
+use paqad_engine::util::{files, text};
 use serde::de::IgnoredAny;
 
 use super::Finding;

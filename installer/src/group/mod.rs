@@ -8,7 +8,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
-use paqad_engine::{files, text};
+use paqad_engine::util::{files, text};
 
 /// A running process, in a group of its own.
 #[derive(Debug)]

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 pub use origin::{Keg, Origin, Owner, Record};
-use paqad_engine::files;
+use paqad_engine::util::files;
 pub use uninstall::{Removal, uninstall};
 
 use crate::Machine;

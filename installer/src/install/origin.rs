@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use paqad_engine::files;
+use paqad_engine::util::files;
 use serde::{Deserialize, Serialize};
 
 use crate::Machine;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use paqad_engine::{files, paths};
+use paqad_engine::util::{files, paths};
 
 use crate::Machine;
 use crate::managed::{self, Markers};

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Context;
-use paqad_engine::{files, text};
+use paqad_engine::util::{files, text};
 use semver::Version;
 
 use crate::group;

@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use paqad_engine::files;
+use paqad_engine::util::files;
 use strum::VariantArray;
 
 use super::{Origin, Owner, Record, aliases, program, search_path};
 use crate::lock::Lock;
 use crate::managed::{self, stamp};
-use crate::update;
-use crate::{Machine, Provider, migration, release};
+use crate::{Machine, Provider, migration, release, update};
 
 /// What an uninstall did.
 #[derive(Debug)]

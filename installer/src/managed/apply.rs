@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use paqad_engine::files::{self, Access, Staged};
+use paqad_engine::util::files;
+use paqad_engine::util::files::{Access, Staged};
 
 use super::plan::Effect;
 use super::{Plan, Reach, Step};

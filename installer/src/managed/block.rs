@@ -1,7 +1,7 @@
 //! A marked block in a file that is otherwise the user's.
 
 use anyhow::{bail, ensure};
-use paqad_engine::text;
+use paqad_engine::util::text;
 
 use super::content::with_line_ends_of;
 

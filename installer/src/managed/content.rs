@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use anyhow::Context;
-use paqad_engine::project_file::Check;
+use paqad_engine::project::config::Check;
 
 use super::{Markers, stamp};
 use crate::migration::leftovers;
@@ -113,7 +113,7 @@ fn new_project_file(providers: &[Provider], checks: &[Check]) -> anyhow::Result<
 
 /// Splices the new names in, so that no other byte moves.
 fn with_providers(current: &str, providers: &[Provider]) -> anyhow::Result<String> {
-    let (mark, body) = paqad_engine::text::split_mark(current);
+    let (mark, body) = paqad_engine::util::text::split_mark(current);
     let document = toml_edit::Document::parse(body)?;
     let listed = document.get("providers").and_then(toml_edit::Item::as_array);
     let is_listed = |provider: &&Provider| {
@@ -121,7 +121,7 @@ fn with_providers(current: &str, providers: &[Provider]) -> anyhow::Result<Strin
             name.as_str().and_then(|name| Provider::named(name).ok()) == Some(**provider)
         })
     };
-    let added = paqad_engine::text::join(
+    let added = paqad_engine::util::text::join(
         providers
             .iter()
             .filter(|provider| !is_listed(provider))

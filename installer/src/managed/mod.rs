@@ -15,9 +15,9 @@ use std::path::PathBuf;
 use anyhow::Context;
 pub(crate) use block::Markers;
 pub(crate) use content::{Content, with_line_ends_of};
-use paqad_engine::project::{MARKER, Project};
-use paqad_engine::stage::Stage;
-use paqad_engine::{files, project_file};
+use paqad_engine::model::stage::Stage;
+use paqad_engine::project::{MARKER, Project, config};
+use paqad_engine::util::files;
 pub use plan::{Action, Plan, Step};
 pub use project::{providers, suggested_providers};
 use strum::VariantArray;
@@ -125,20 +125,13 @@ pub(crate) fn home_files(machine: &Machine, providers: &[Provider]) -> anyhow::R
 
 /// A warning if git ignores files that teammates need, as a pattern such as `.*` makes it do.
 pub fn ignored_by_git(project: &Project) -> Option<String> {
-    let listing = [
-        "ls-files",
-        "--others",
-        "--ignored",
-        "--exclude-standard",
-        "--",
-        MARKER,
-        project_file::PATH,
-    ];
+    let listing =
+        ["ls-files", "--others", "--ignored", "--exclude-standard", "--", MARKER, config::PATH];
     let ignored =
         paqad_engine::git::run(&project.root, &listing).ok().filter(|names| !names.is_empty())?;
     Some(format!(
         "git ignores {}, so teammates will not get it; add `!.paqad/` to .gitignore",
-        paqad_engine::text::some_of(ignored.lines())
+        paqad_engine::util::text::some_of(ignored.lines())
     ))
 }
 

@@ -1,7 +1,8 @@
 //! Taking Paqad out of a project.
 
-use paqad_engine::project::{self, Project};
-use paqad_engine::{files, project_file, rules, settings};
+use paqad_engine::project;
+use paqad_engine::project::{Project, config, rules, settings};
+use paqad_engine::util::files;
 use strum::VariantArray;
 
 use super::{Content, File, Plan, Reach, project as managed};
@@ -21,7 +22,7 @@ pub fn plan(project: &Project, machine: &Machine) -> anyhow::Result<Plan> {
     all.push(managed::team_settings(project));
     all.extend(managed::starter_rules(project, &stack::known()?));
     all.push(file(
-        project_file::PATH,
+        config::PATH,
         Content::ProjectFile { providers: Vec::new(), checks: Vec::new() },
     ));
     // A run that is cut short leaves a project that is still one, so it can be run again.

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use paqad_engine::digest::Tag;
 use paqad_engine::project::Project;
 use paqad_engine::state::Store;
+use paqad_engine::util::digest::Tag;
 use serde::{Deserialize, Serialize};
 
 use crate::lock::Lock;

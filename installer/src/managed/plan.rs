@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use paqad_engine::git;
 use paqad_engine::project::Project;
-use paqad_engine::{git, paths};
+use paqad_engine::util::paths;
 use strum::Display;
 
 use super::content::Next;

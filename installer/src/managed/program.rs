@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use paqad_engine::files;
+use paqad_engine::util::files;
 
 use super::plan::Effect;
 use super::{Action, Occasion, Plan, Reach, Step};

@@ -1,8 +1,9 @@
 //! The files in a project.
 
-use paqad_engine::project::{self, Project};
-use paqad_engine::project_file::{self, ProjectFile};
-use paqad_engine::{paths, rules};
+use paqad_engine::project;
+use paqad_engine::project::config::ProjectFile;
+use paqad_engine::project::{Project, config, rules};
+use paqad_engine::util::paths;
 
 use super::{Content, File, Markers, Occasion, Reach, TEAM_SETTINGS, read_exactly};
 use crate::migration::{self, Migration};
@@ -41,9 +42,7 @@ pub(super) fn wanted(
     occasion: Occasion<'_>,
 ) -> anyhow::Result<Wanted> {
     let (first_time, mut chosen) = match occasion {
-        Occasion::Onboard(added) => {
-            (!project.root.join(project_file::PATH).exists(), added.to_vec())
-        }
+        Occasion::Onboard(added) => (!project.root.join(config::PATH).exists(), added.to_vec()),
         _ => (false, Vec::new()),
     };
     let migrates = first_time && migration::is_due(project);
@@ -80,7 +79,7 @@ pub(super) fn wanted(
     // These two come last, so that a run that is cut short still counts as the first.
     files.push(shared(
         project,
-        project_file::PATH,
+        config::PATH,
         Content::ProjectFile { providers: chosen.clone(), checks: brought.checks },
     ));
     files.push(shared(

@@ -1,6 +1,6 @@
 //! The mark by which a generated file shows that nobody has edited it: a hash of the rest of it.
 
-use paqad_engine::digest::Tag;
+use paqad_engine::util::digest::Tag;
 
 const PLACEHOLDER: &str = "{{stamp}}";
 pub(crate) const LABEL: &str = "paqad-stamp:";

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use paqad_engine::files;
+use paqad_engine::util::files;
 
 use crate::Machine;
 use crate::managed::stamp;

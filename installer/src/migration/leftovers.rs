@@ -1,6 +1,7 @@
 //! How the npm Paqad's part of a file is recognised.
 
-use paqad_engine::{project, text};
+use paqad_engine::project;
+use paqad_engine::util::text;
 use serde_json::{Value, json};
 
 use crate::Host;

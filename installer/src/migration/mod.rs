@@ -5,10 +5,11 @@ pub(crate) mod leftovers;
 mod profile;
 mod rule_scripts;
 
-use paqad_engine::project::{self, Project};
-use paqad_engine::project_file::{self, Check};
-use paqad_engine::settings::Settings;
-use paqad_engine::{git, text};
+use paqad_engine::project::config::Check;
+use paqad_engine::project::settings::Settings;
+use paqad_engine::project::{Project, config};
+use paqad_engine::util::text;
+use paqad_engine::{git, project};
 use strum::VariantArray;
 use yaml_rust2::{Yaml, YamlLoader};
 
@@ -40,7 +41,7 @@ pub(crate) struct Migration {
 /// Whether the npm Paqad onboarded this project, and this one has not.
 pub(crate) fn is_due(project: &Project) -> bool {
     let has = |path| project.root.join(path).exists();
-    !has(project_file::PATH)
+    !has(config::PATH)
         && (has(MANIFEST)
             || has(profile::PATH)
             || has(project::MARKER) && !providers(project).is_empty())

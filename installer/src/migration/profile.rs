@@ -1,7 +1,7 @@
 //! The check commands of `project-profile.yaml`.
 
 use paqad_engine::project::Project;
-use paqad_engine::project_file::Check;
+use paqad_engine::project::config::Check;
 
 use super::Migration;
 use crate::stack;

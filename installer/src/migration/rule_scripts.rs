@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use paqad_engine::project::Project;
-use paqad_engine::rules;
+use paqad_engine::project::{Project, rules};
 use yaml_rust2::Yaml;
 
 use super::Migration;

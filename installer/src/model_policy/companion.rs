@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use paqad_engine::codex_policy::COMPANION;
-use paqad_engine::files;
+use paqad_engine::gates::codex_flags::COMPANION;
+use paqad_engine::util::files;
 use semver::Version;
 
 use super::files_below;

@@ -7,7 +7,7 @@ mod skills;
 use std::path::PathBuf;
 
 pub use companion::companion;
-use paqad_engine::files;
+use paqad_engine::util::files;
 pub use pin::{Audit, audit};
 pub(crate) use skills::skill_problems;
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Context;
-use paqad_engine::files;
+use paqad_engine::util::files;
 
 use crate::Machine;
 use crate::codex::config::Config;

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use paqad_engine::codex_policy::{self, COMPANION};
-use paqad_engine::{files, shell, text};
+use paqad_engine::gates::codex_flags;
+use paqad_engine::gates::codex_flags::COMPANION;
+use paqad_engine::shell;
+use paqad_engine::util::{files, text};
 
 use super::files_below;
 use crate::Machine;
@@ -52,7 +54,7 @@ fn skill_problem(line: &str, root: &Path, machine: &Machine) -> Option<String> {
             shell::read(&command.replace(['<', '>'], "_"), root, &machine.surroundings.home).ok()
         })
         .find_map(|reading| {
-            let overrides = codex_policy::overrides(&reading, &machine.surroundings.codex_home);
+            let overrides = codex_flags::overrides(&reading, &machine.surroundings.codex_home);
             let forbidden = overrides.iter().find(|found| !found.is_opted_out).map(|found| {
                 format!("`{}` overrides the user's Codex settings; remove it", found.selector)
             });

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, anyhow, ensure};
-use paqad_engine::digest::Digest;
+use paqad_engine::util::digest::Digest;
 use ring::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use semver::Version;
 use serde::{Deserialize, Serialize};

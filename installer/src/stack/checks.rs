@@ -1,9 +1,9 @@
 //! The checks that a package's maintainers would run, and the paths that each depends on.
 
-use paqad_engine::glob::Glob;
-use paqad_engine::paths::RelPath;
 use paqad_engine::project::Project;
-use paqad_engine::project_file::Check;
+use paqad_engine::project::config::Check;
+use paqad_engine::util::glob::Glob;
+use paqad_engine::util::paths::RelPath;
 
 use super::catalog::Command;
 use super::folder::Folder;

@@ -1,7 +1,7 @@
 //! A folder that may be a package, and the signs that are sought in it.
 
-use paqad_engine::paths::RelPath;
 use paqad_engine::project::Project;
+use paqad_engine::util::paths::RelPath;
 
 /// A file that cannot be read says nothing about the stack.
 #[derive(Debug, Clone)]

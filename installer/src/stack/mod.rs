@@ -11,7 +11,7 @@ pub(crate) use catalog::Stack;
 pub(crate) use checks::adapt;
 use packages::Package;
 use paqad_engine::project::Project;
-use paqad_engine::project_file::Check;
+use paqad_engine::project::config::Check;
 
 /// A project's packages.
 pub(crate) struct Survey<'a> {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use paqad_engine::git;
-use paqad_engine::paths::RelPath;
 use paqad_engine::project::Project;
+use paqad_engine::util::paths::RelPath;
 
 use super::Stack;
 use super::folder::Folder;

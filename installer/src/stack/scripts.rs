@@ -53,7 +53,10 @@ pub(super) fn is_fit(command: &str) -> bool {
     };
     let spaced = format!(
         " {} ",
-        paqad_engine::text::join(words(command).filter_map(|word| word.rsplit('/').next()), " ")
+        paqad_engine::util::text::join(
+            words(command).filter_map(|word| word.rsplit('/').next()),
+            " "
+        )
     );
     let lacks_guard = |(program, guards): &(&str, &[&str])| {
         spaced.contains(&format!(" {program} ")) && !guards.iter().copied().any(has)
@@ -71,7 +74,7 @@ impl Scripts {
         let manifest: Value = serde_json::from_str(manifest).unwrap_or_default();
         let body = |value: &Value| match value {
             Value::Array(steps) => {
-                paqad_engine::text::join(steps.iter().filter_map(Value::as_str), " && ")
+                paqad_engine::util::text::join(steps.iter().filter_map(Value::as_str), " && ")
             }
             other => other.as_str().unwrap_or_default().to_owned(),
         };

@@ -7,7 +7,7 @@ use std::io::Read;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
-use paqad_engine::digest::Digest;
+use paqad_engine::util::digest::Digest;
 use reqwest::blocking::{Client, Response};
 use reqwest::redirect::Policy;
 

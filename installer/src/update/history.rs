@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
-use paqad_engine::settings::{Key, Settings, Value};
+use paqad_engine::project::settings::{Key, Settings, Value};
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
@@ -60,7 +60,7 @@ impl History {
         let in_a_row =
             self.failure.as_ref().map_or(1, |failure| failure.in_a_row.saturating_add(1));
         self.failure = error.map(|error| Failure {
-            message: paqad_engine::text::one_line(&format!("{error:#}"), 600),
+            message: paqad_engine::util::text::one_line(&format!("{error:#}"), 600),
             in_a_row,
         });
         self.last_try = Some(SystemTime::now());

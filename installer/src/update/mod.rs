@@ -19,9 +19,10 @@ use download::Downloader;
 pub use download::Progress;
 pub(crate) use history::History;
 pub use offer::Offer;
-use paqad_engine::files::{self, Access, Staged};
 use paqad_engine::project::Project;
-use paqad_engine::settings::{Key, Settings};
+use paqad_engine::project::settings::{Key, Settings};
+use paqad_engine::util::files;
+use paqad_engine::util::files::{Access, Staged};
 use semver::Version;
 
 use crate::install::{self, Keg, Origin, Record, program};

@@ -5,7 +5,7 @@ pub mod model;
 
 use driver::{Codex, Turn};
 use model::Step::{self, Delegate, Say, Shell};
-use paqad_engine::stage::Stage;
+use paqad_engine::model::stage::Stage;
 use strum::VariantArray;
 
 use crate::support::{PLAN, REVIEW, SPEC, World, has, lacks, patch};

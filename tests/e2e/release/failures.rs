@@ -19,7 +19,7 @@ fn is_refused(publisher: &Publisher, cause: &str) {
     has(&publisher.paqad(&["self", "update"]).failed(), &[cause]);
     old_version_works(publisher);
     assert_eq!(
-        paqad_engine::files::names(publisher.program().parent().unwrap()).unwrap(),
+        paqad_engine::util::files::names(publisher.program().parent().unwrap()).unwrap(),
         ["paqad", "paqad-ai"]
     );
     has(&publisher.world.doctor("Updates"), &["warn", cause]);

@@ -46,7 +46,7 @@ fn uninstall_leaves_nothing_of_ours_and_all_that_is_the_users() {
 fn uninstall_from_a_clean_home_leaves_no_folder() {
     let publisher = Publisher::installed();
     publisher.paqad(&["self", "uninstall"]).ok();
-    assert_eq!(paqad_engine::files::names(&publisher.world.home).unwrap(), [".gitconfig"]);
+    assert_eq!(paqad_engine::util::files::names(&publisher.world.home).unwrap(), [".gitconfig"]);
     assert!(publisher.world.exists(".paqad/project.toml"));
 }
 

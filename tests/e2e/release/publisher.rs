@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use paqad_dist::{Release, Target};
-use paqad_engine::digest::Digest;
+use paqad_engine::util::digest::Digest;
 use paqad_installer::release::{self, Asset, Manifest, SigningKey};
 use serde_json::json;
 

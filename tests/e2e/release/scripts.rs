@@ -81,7 +81,7 @@ fn the_script_works_with_wget_and_puts_paqad_on_path_once() {
     symlink(run(world, "command -v wget").ok().trim(), world.base.join("busybox/wget")).unwrap();
     run(&minimal.with("PAQAD_NO_MODIFY_PATH", "1"), &install).ok();
     assert_eq!(
-        paqad_engine::files::names(&world.home).unwrap(),
+        paqad_engine::util::files::names(&world.home).unwrap(),
         [".codex", ".gitconfig", ".paqad-ai"]
     );
 
@@ -136,7 +136,7 @@ fn the_script_installs_nothing_unless_all_is_well() {
     has(&feed(world, script.as_bytes()).failed(), &["could not download"]);
     world.stub("uname", "echo Plan9");
     has(&feed(world, script.as_bytes()).failed(), &["no build for Plan9"]);
-    assert_eq!(paqad_engine::files::names(&world.home).unwrap().len(), before.len());
+    assert_eq!(paqad_engine::util::files::names(&world.home).unwrap().len(), before.len());
 }
 
 #[test]

@@ -1,0 +1,3 @@
+//! Turns the engine's results into what a command prints.
+
+pub mod markdown;

@@ -1,0 +1,173 @@
+//! Keeps the part of an output that explains a failure: the first errors, and the end.
+
+use std::collections::VecDeque;
+use std::io::{BufRead, BufReader, Read};
+use std::sync::{Mutex, PoisonError};
+
+use paqad_engine::util::text;
+
+/// Past either of these, only the end of the output is looked at, so that reading never holds a check up.
+const SCANNED_BYTES: u64 = 32 << 20;
+const SCANNED_LINES: usize = 250_000;
+/// A longer line is taken in pieces. It is also how much of the end is looked at.
+const PIECE: u64 = 64 << 10;
+const ERRORS_LIMIT: usize = 2000;
+const TAIL_LIMIT: usize = 1600;
+const LINE_LIMIT: usize = 400;
+/// The lines kept after one that names an error.
+const CONTEXT: usize = 6;
+const ERROR_WORDS: [&str; 7] =
+    ["error", "fail", "panic", "assert", "exception", "traceback", "not ok"];
+
+#[derive(Debug, Default)]
+pub struct Excerpt {
+    phrases: &'static [&'static str],
+    announcement: Option<&'static str>,
+    pub announced: bool,
+    pub noticed: Option<String>,
+    count: usize,
+    errors: Lines,
+    context_left: usize,
+    tail: Lines,
+}
+
+/// Lines with their numbers, and their total size.
+#[derive(Debug, Default)]
+struct Lines(VecDeque<(usize, String)>, usize);
+
+impl Lines {
+    fn push(&mut self, number: usize, line: String) {
+        self.1 += line.len() + 1;
+        self.0.push_back((number, line));
+    }
+}
+
+impl Excerpt {
+    pub fn new(phrases: &'static [&'static str], announcement: Option<&'static str>) -> Self {
+        Self { phrases, announcement, ..Self::default() }
+    }
+
+    fn push(&mut self, raw: &[u8]) {
+        let whole = String::from_utf8_lossy(raw);
+        let whole = whole.trim_end();
+        if !self.announced && Some(whole) == self.announcement {
+            *self = Self { announced: true, ..Self::new(self.phrases, None) };
+            return;
+        }
+        let line = text::clip(
+            &anstream::adapter::strip_str(text::clip(whole, 2 * LINE_LIMIT).as_ref()).to_string(),
+            LINE_LIMIT,
+        )
+        .into_owned();
+        let lower = line.to_ascii_lowercase();
+        if self.noticed.is_none()
+            && self.phrases.iter().any(|phrase| has_words(&lower, phrase))
+            && !is_aside(&lower)
+        {
+            self.noticed = Some(text::one_line(&line, 200));
+        }
+        self.count += 1;
+        if self.errors.1 < ERRORS_LIMIT {
+            if ERROR_WORDS.iter().any(|word| lower.contains(word)) && !is_aside(&lower) {
+                self.context_left = CONTEXT + 1;
+            }
+            if let Some(left) = self.context_left.checked_sub(1) {
+                self.context_left = left;
+                self.errors.push(self.count, line.clone());
+            }
+        }
+        self.tail.push(self.count, line);
+        while self.tail.1 > TAIL_LIMIT {
+            self.tail.1 -= self.tail.0.pop_front().map_or(self.tail.1, |(_, line)| line.len() + 1);
+        }
+    }
+
+    /// The kept lines in order, with a mark where some were left out.
+    pub fn text(&self) -> String {
+        let (mut kept, mut last) = (Vec::new(), 0);
+        let tail_start = self.tail.0.front().map_or(usize::MAX, |(number, _)| *number);
+        for (number, line) in
+            self.errors.0.iter().filter(|(number, _)| *number < tail_start).chain(&self.tail.0)
+        {
+            kept.extend((*number > last + 1).then_some("…").into_iter().chain([line.as_str()]));
+            last = *number;
+        }
+        kept.join("\n").trim().to_owned()
+    }
+}
+
+/// Takes in an output to its end. The excerpt is shared, since that end may never come.
+pub fn read(output: impl Read, excerpt: &Mutex<Excerpt>) {
+    let excerpt = || excerpt.lock().unwrap_or_else(PoisonError::into_inner);
+    let (mut reader, mut piece) = (BufReader::new(output).take(SCANNED_BYTES), Vec::new());
+    for _ in 0..SCANNED_LINES {
+        piece.clear();
+        if !reader.by_ref().take(PIECE).read_until(b'\n', &mut piece).is_ok_and(|read| read > 0) {
+            break;
+        }
+        excerpt().push(&piece);
+    }
+    let (mut rest, mut pieces) = (reader.into_inner(), VecDeque::from([Vec::new()]));
+    loop {
+        let mut piece = Vec::new();
+        if !rest.by_ref().take(PIECE).read_to_end(&mut piece).is_ok_and(|read| read > 0) {
+            break;
+        }
+        pieces.push_back(piece);
+        if pieces.len() > 2 {
+            pieces.pop_front();
+            excerpt().count += 1;
+        }
+    }
+    let end = Vec::from(pieces).concat();
+    end.split_inclusive(|&byte| byte == b'\n').for_each(|line| excerpt().push(line));
+}
+
+/// A warning or a test that passed, whatever words it holds.
+fn is_aside(line: &str) -> bool {
+    let line = line.trim_start();
+    ["ok ", "✓", "✔", "pass ", "--- pass", "=== run", "warn", "npm warn", "compiling "]
+        .iter()
+        .any(|start| line.starts_with(start))
+        || line.ends_with("... ok")
+        || line.contains(" passed ") && line.ends_with("%]")
+        || line.contains("warning:")
+        || line.contains(" 0 failed")
+}
+
+/// Whether `phrase` stands in `line` as whole words: `eperm` is not in `filepermissions`.
+fn has_words(line: &str, phrase: &str) -> bool {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    line.match_indices(phrase).any(|(at, _)| {
+        !line[..at].ends_with(is_word) && !line[at + phrase.len()..].starts_with(is_word)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_in_the_middle_of_much_output_is_kept() {
+        let mut excerpt = Excerpt::new(&["eperm"], Some("go"));
+        let noise = || (0..5000).map(|n| format!("test handles_error_{n} ... ok"));
+        let middle =
+            ["\u{1b}[31mthread panicked at src/a.rs:7\u{1b}[0m", "  left: 1", "FilePermissions"]
+                .map(String::from);
+        for line in ["EPERM in the wrapper".to_owned(), "go".to_owned()]
+            .into_iter()
+            .chain(noise())
+            .chain(middle)
+            .chain(noise())
+        {
+            excerpt.push(line.as_bytes());
+        }
+        let text = excerpt.text();
+        assert!(
+            text.starts_with("…\nthread panicked at src/a.rs:7\n  left: 1\n")
+                && text.ends_with("4999 ... ok"),
+            "{text}"
+        );
+        assert!(text.len() < 4000 && excerpt.announced && excerpt.noticed.is_none());
+    }
+}

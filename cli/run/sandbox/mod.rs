@@ -1,0 +1,3 @@
+//! The ways to confine a check.
+
+pub mod codex;
