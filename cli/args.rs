@@ -67,7 +67,7 @@ pub enum Command {
     },
     /// Install, update, roll back or remove Paqad itself
     #[command(subcommand, name = "self")]
-    Itself(Itself),
+    SelfCommand(SelfCommand),
     /// Play an agent's turn through the real hooks, in a scratch repository
     Demo,
     /// Print a completion script for a shell
@@ -131,7 +131,7 @@ pub struct Verify {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum Itself {
+pub enum SelfCommand {
     /// Install this program in your home, with the framework text and the six helpers
     Install {
         /// Leave PATH as it is

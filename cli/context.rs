@@ -43,7 +43,7 @@ impl Context {
     }
 
     pub fn settings(&self) -> Settings {
-        Settings::load(self.project.as_ref(), &self.machine.surroundings)
+        Settings::load(self.project.as_ref(), &self.machine.environment)
     }
 
     pub fn show(&self, path: &Path) -> String {
@@ -67,7 +67,7 @@ impl Context {
         then(Setup {
             workdir: &self.workdir,
             worktree: None,
-            surroundings: &self.machine.surroundings,
+            environment: &self.machine.environment,
             version: &self.machine.version,
             program: &program,
             framework: &|changes| {

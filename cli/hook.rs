@@ -93,7 +93,7 @@ impl Call {
             &project.store(),
             &host.to_string(),
             &host.hook_file(project),
-            &context.machine.surroundings.variables,
+            &context.machine.environment.variables,
         )?;
 
         let (worktree, runner) =

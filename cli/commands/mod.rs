@@ -53,7 +53,7 @@ pub fn run(Arguments { folder, command }: Arguments) -> anyhow::Result<Exit> {
         Command::Config(command) => config::run(&context()?, command)?,
         Command::Enable => config::switch(&context()?, true)?,
         Command::Disable => config::switch(&context()?, false)?,
-        Command::Itself(command) => {
+        Command::SelfCommand(command) => {
             self_cmd::run(&Machine::detect()?, folder.as_deref(), &command)?
         }
         Command::Demo => demo::run()?,

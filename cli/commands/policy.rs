@@ -84,9 +84,9 @@ fn check(context: &Context, words: &[String]) -> Exit {
     }));
     paqad_installer::checkpoint("policy");
     let (line, session) = subject(words);
-    let surroundings = &context.machine.surroundings;
-    let overrides = match shell::read(&line, &context.workdir, &surroundings.home) {
-        Ok(reading) => codex_flags::overrides(&reading, &surroundings.codex_home),
+    let environment = &context.machine.environment;
+    let overrides = match shell::read(&line, &context.workdir, &environment.home) {
+        Ok(reading) => codex_flags::overrides(&reading, &environment.codex_home),
         Err(gave_up) => {
             note(format_args!("warning: {gave_up}"));
             Vec::new()

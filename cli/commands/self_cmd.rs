@@ -9,30 +9,30 @@ use paqad_installer::install::{self, Origin, Owner, Record};
 use paqad_installer::managed::Action;
 use paqad_installer::update::{NO_CHANNEL, Offer, Outcome, Updater};
 
-use crate::args::Itself;
+use crate::args::SelfCommand;
 use crate::context::Context;
 use crate::output::{note, say};
 
-pub fn run(machine: &Machine, folder: Option<&Path>, command: &Itself) -> anyhow::Result<()> {
+pub fn run(machine: &Machine, folder: Option<&Path>, command: &SelfCommand) -> anyhow::Result<()> {
     // These commands are about the home, so a folder that is gone or broken does not stop them.
     let context = Context::new(machine.clone(), folder).ok();
     let updater =
         || Updater::new(machine, context.as_ref().and_then(|context| context.project.as_ref()));
     match *command {
-        Itself::Install { no_modify_path, msi } => {
+        SelfCommand::Install { no_modify_path, msi } => {
             install(
                 machine,
                 if msi { Owner::WindowsInstaller } else { Owner::Paqad },
                 !no_modify_path,
             )?;
         }
-        Itself::Uninstall => uninstall(machine)?,
-        Itself::Update { background: true, .. } => {
+        SelfCommand::Uninstall => uninstall(machine)?,
+        SelfCommand::Update { background: true, .. } => {
             updater()?
                 .context(NO_CHANNEL)?
                 .update_silently(&context.as_ref().context("the project is gone")?.settings())?;
         }
-        Itself::Update { check: true, .. } => match updater()?
+        SelfCommand::Update { check: true, .. } => match updater()?
             .map(|updater| updater.check())
             .transpose()?
         {
@@ -45,8 +45,8 @@ pub fn run(machine: &Machine, folder: Option<&Path>, command: &Itself) -> anyhow
                 say(format_args!("Paqad {} is up to date.{}", machine.version, aside(Some(&offer))))
             }
         },
-        Itself::Update { .. } => update(&updater()?.context(NO_CHANNEL)?)?,
-        Itself::Rollback => {
+        SelfCommand::Update { .. } => update(&updater()?.context(NO_CHANNEL)?)?,
+        SelfCommand::Rollback => {
             if let Outcome::Updated { from, to } = updater()?.context(NO_CHANNEL)?.roll_back()? {
                 say(format_args!("Rolled back to Paqad {to}. Updates will skip {from}."));
             }

@@ -50,7 +50,7 @@ impl Wire for Claude {
         };
         let kind = match event {
             HookEvent::PostToolUse => {
-                Some(if is_answer() { EventKind::UserAnswered } else { EventKind::Afterwards })
+                Some(if is_answer() { EventKind::UserAnswered } else { EventKind::AfterTool })
             }
             HookEvent::SessionStart | HookEvent::SubagentStart => Some(payload.start()),
             HookEvent::UserPromptSubmit => Some(payload.prompt()),

@@ -37,7 +37,7 @@ impl Wire for Codex {
             HookEvent::SessionStart | HookEvent::SubagentStart => Some(payload.start()),
             HookEvent::UserPromptSubmit => Some(payload.prompt()),
             HookEvent::PreToolUse => call(&payload)?.map(EventKind::BeforeTool),
-            HookEvent::PostToolUse => Some(EventKind::Afterwards),
+            HookEvent::PostToolUse => Some(EventKind::AfterTool),
             HookEvent::Stop => Some(payload.stop()),
             HookEvent::SubagentStop => Some(EventKind::SubagentStop(payload.message())),
         };

@@ -68,7 +68,7 @@ impl Wire for Gemini {
         };
         let kind = match event {
             HookEvent::PostToolUse => {
-                Some(if is_answer() { EventKind::UserAnswered } else { EventKind::Afterwards })
+                Some(if is_answer() { EventKind::UserAnswered } else { EventKind::AfterTool })
             }
             HookEvent::SessionStart => Some(payload.start()),
             HookEvent::UserPromptSubmit => Some(payload.prompt()),

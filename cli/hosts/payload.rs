@@ -110,7 +110,7 @@ impl Payload {
     pub fn prompt(&mut self) -> EventKind {
         let text = self.prompt.take().unwrap_or_default();
         if NOT_THE_USERS.iter().any(|tag| text.trim_start().starts_with(tag)) {
-            EventKind::Afterwards
+            EventKind::AfterTool
         } else {
             EventKind::Prompt(text)
         }

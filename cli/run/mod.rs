@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use excerpt::Excerpt;
 use paqad_engine::util::text;
-use paqad_engine::verify::{Ending, Job, Ran, Runner};
+use paqad_engine::verify::{Ending, Job, JobOutput, Runner};
 
 /// The most of a rule program's answer that is read.
 const ANSWER_LIMIT: u64 = 8 << 20;
@@ -26,7 +26,7 @@ pub const VARIABLES: [(&str, &str); 2] = [("CI", "true"), ("NO_COLOR", "1")];
 pub struct Direct;
 
 impl Runner for Direct {
-    fn run(&self, job: &Job<'_>) -> Ran {
+    fn run(&self, job: &Job<'_>) -> JobOutput {
         let mut command = shell(&script(job.command));
         command.current_dir(job.folder);
         supervise(command, job, &[], None).ran
@@ -59,7 +59,7 @@ fn shell(line: &str) -> Command {
 }
 
 pub struct Finished {
-    pub ran: Ran,
+    pub ran: JobOutput,
     /// Whether the announcement was printed.
     pub announced: bool,
     /// The first line after it that holds one of the phrases.
@@ -87,7 +87,7 @@ pub fn supervise(
         Err(error) => (Ending::Inconclusive(format!("could not be run: {error}")), Vec::new()),
     };
     Finished {
-        ran: Ran { ending, output, answer },
+        ran: JobOutput { ending, output, answer },
         announced: excerpt.announced,
         noticed: excerpt.noticed.clone(),
     }

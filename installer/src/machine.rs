@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use paqad_engine::project::Project;
-use paqad_engine::project::settings::Surroundings;
+use paqad_engine::project::settings::Environment;
 use paqad_engine::state::{Store, user_writes};
 use paqad_engine::util::paths::RelPath;
 use semver::Version;
@@ -34,7 +34,7 @@ pub struct Machine {
     /// The running Paqad's version.
     pub version: Version,
     /// What the engine needs to know of all this.
-    pub surroundings: Surroundings,
+    pub environment: Environment,
 }
 
 impl Machine {
@@ -63,7 +63,7 @@ impl Machine {
                 .any(|mark| env::var_os(mark).is_some_and(|value| !value.is_empty())),
             search_path: env::var_os("PATH").unwrap_or_default(),
             version: crate::version().parse()?,
-            surroundings: Surroundings {
+            environment: Environment {
                 variables: variables.collect(),
                 codex_home: folder("CODEX_HOME", ".codex"),
                 default_ignore_file: config_home.join("git/ignore"),
@@ -75,7 +75,7 @@ impl Machine {
 
     /// Paqad's own folder in the home.
     pub fn paqad_home(&self) -> PathBuf {
-        self.surroundings.paqad_home()
+        self.environment.paqad_home()
     }
 
     /// The folder of the framework text, to which projects point.
@@ -85,7 +85,7 @@ impl Machine {
 
     /// The user's home folder.
     pub fn home(&self) -> &Path {
-        &self.surroundings.home
+        &self.environment.home
     }
 
     /// Notes that these files have just been written at the user's word, unless an agent is calling.
@@ -123,7 +123,7 @@ impl Machine {
 
     /// The state that belongs to no project.
     pub fn store(&self) -> Store {
-        self.surroundings.home_store()
+        self.environment.home_store()
     }
 }
 

@@ -23,7 +23,7 @@ pub fn set(
         project.context("this folder is in no Paqad project; run `paqad onboard`, or use --global")
     };
     let path = match layer {
-        Layer::Home => paths::real(&machine.surroundings.home_settings()),
+        Layer::Home => paths::real(&machine.environment.home_settings()),
         Layer::Local => project()?.locate(settings::LOCAL_FILE)?,
         // The last file overrules the others.
         Layer::Team => project()?.locate(

@@ -200,7 +200,7 @@ fn update_renews_what_is_paqads_and_keeps_what_was_edited() {
     let world = World::onboarded();
     let helper = |stage: &str| world.home.join(format!(".codex/agents/paqad-{stage}.toml"));
     let (current, wiring) = (world.read(helper("planning")), world.read(HOOKS));
-    let stamp = paqad_engine::util::digest::Tag::of("# {{stamp}}\nname = 'older'\n");
+    let stamp = paqad_engine::util::digest::ShortHash::of("# {{stamp}}\nname = 'older'\n");
     world.write(helper("planning"), format!("# paqad-stamp:{stamp}\nname = 'older'\n"));
     let edited = world.read(helper("review")) + "model = 'mine'\n";
     world.write(helper("review"), &edited);

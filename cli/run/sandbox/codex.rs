@@ -5,8 +5,8 @@ use std::process::Command;
 
 use paqad_engine::project::Project;
 use paqad_engine::project::settings::Key;
-use paqad_engine::util::digest::Tag;
-use paqad_engine::verify::{Ending, Job, Ran, Runner};
+use paqad_engine::util::digest::ShortHash;
+use paqad_engine::verify::{Ending, Job, JobOutput, Runner};
 use paqad_installer::codex::config::Config;
 
 use crate::context::Context;
@@ -35,7 +35,7 @@ pub struct Sandbox<'a> {
 }
 
 impl Runner for Sandbox<'_> {
-    fn run(&self, job: &Job<'_>) -> Ran {
+    fn run(&self, job: &Job<'_>) -> JobOutput {
         let machine = &self.context.machine;
         if !self.context.settings().is_on(Key::ChecksSandbox)
             || Config::load(machine).is_ok_and(|config| config.grants_full_access())
@@ -43,7 +43,7 @@ impl Runner for Sandbox<'_> {
             return Direct.run(job);
         }
         let Some(codex) = paqad_installer::codex::program(machine, self.project) else {
-            return Ran::not_started(format!(
+            return JobOutput::not_started(format!(
                 "not run, because `codex` is not on PATH to provide its sandbox. {OPTIONS}"
             ));
         };
@@ -53,7 +53,7 @@ impl Runner for Sandbox<'_> {
             .args(["sandbox", "-c", r#"sandbox_mode="workspace-write""#, "--"])
             .current_dir(&self.project.root);
         // These tools fail without a cache that they can write, and the home is read-only.
-        let owner = Tag::of(machine.home().as_os_str().as_encoded_bytes());
+        let owner = ShortHash::of(machine.home().as_os_str().as_encoded_bytes());
         let cache =
             |name| (name, std::env::temp_dir().join(format!("paqad-{owner}/{name}")).into());
         let usual = run::VARIABLES.map(|(name, value)| (name, value.into()));
@@ -77,7 +77,7 @@ impl Runner for Sandbox<'_> {
             )),
             (ending, _) => ending,
         };
-        Ran { ending, ..finished.ran }
+        JobOutput { ending, ..finished.ran }
     }
 }
 

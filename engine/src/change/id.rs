@@ -8,7 +8,7 @@ use strum::VariantArray;
 
 use crate::change::artifact::Artifact;
 use crate::project::Project;
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::paths;
 use crate::util::paths::RelPath;
 
@@ -54,8 +54,8 @@ impl ChangeId {
     }
 
     /// Names the change in a way that is safe in a file name.
-    pub(crate) fn tag(&self) -> Tag {
-        Tag::of(self.0.as_str())
+    pub(crate) fn tag(&self) -> ShortHash {
+        ShortHash::of(self.0.as_str())
     }
 
     pub(crate) fn folder(&self) -> &RelPath {

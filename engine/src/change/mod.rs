@@ -7,5 +7,5 @@ mod record;
 mod status;
 
 pub(crate) use id::ChangeId;
-pub(crate) use record::{Change, FOLDER, Footprint, Progress, Sighting, Watch};
-pub(crate) use status::{Standing, Texts};
+pub(crate) use record::{Change, ChangedFiles, ContentSnapshot, FOLDER, Progress, Watch};
+pub(crate) use status::{ChangeStatus, Texts};

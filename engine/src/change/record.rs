@@ -15,10 +15,10 @@ use crate::project::Project;
 use crate::state::ledger::Entry;
 use crate::state::pointers::Pointers;
 use crate::state::{Doc, Store, ledger};
-use crate::util::digest::{Digest, Tag};
+use crate::util::digest::{Digest, ShortHash};
 use crate::util::files;
 use crate::util::paths::RelPath;
-use crate::work::{Tree, Work};
+use crate::work::{ChangeSet, Tree};
 use crate::{Result, work};
 
 /// The folder of the records. The names of a change's files start with its tag.
@@ -60,29 +60,29 @@ impl Progress {
 
 /// The files of a change, over all its turns.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Footprint {
+pub(crate) struct ChangedFiles {
     /// Whether any feature file has changed, and `HEAD` before the first did.
     pub(crate) developed: bool,
     pub(crate) base: Option<Commit>,
-    pub(crate) features: Work,
+    pub(crate) features: ChangeSet,
     pub(crate) docs: bool,
     /// Whether its last feature work was in the quick lane.
     pub(crate) is_quick: bool,
     /// The last that the review was known to cover.
-    pub(crate) reviewed: Option<Sighting>,
+    pub(crate) reviewed: Option<ContentSnapshot>,
     /// The last that was verified, whether or not a review covered it.
-    pub(crate) verified: Option<Sighting>,
+    pub(crate) verified: Option<ContentSnapshot>,
 }
 
 /// The content of a change's feature files at one moment.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Sighting {
+pub(crate) struct ContentSnapshot {
     /// When `review.md` had been written, if it was there.
     pub(super) review: Option<SystemTime>,
-    pub(super) content: BTreeMap<RelPath, Tag>,
+    pub(super) content: BTreeMap<RelPath, ShortHash>,
 }
 
-impl Footprint {
+impl ChangedFiles {
     pub(crate) fn file_name(id: &ChangeId) -> String {
         format!("{FOLDER}/{}.files.json", id.tag())
     }
@@ -107,7 +107,7 @@ impl Footprint {
 pub(crate) struct Watch {
     pub(crate) id: ChangeId,
     pub(crate) by: Caller,
-    texts: Tag,
+    texts: ShortHash,
     claims: u64,
 }
 
@@ -216,11 +216,12 @@ impl<'a> Change<'a> {
 
     /// Closes the change if its work has been committed.
     pub(crate) fn close_if_committed(&mut self, caller: &Caller, tree: &Tree) -> Result<()> {
-        let mut footprint: Doc<Footprint> = self.store.open(&Footprint::file_name(&self.id))?;
+        let mut footprint: Doc<ChangedFiles> =
+            self.store.open(&ChangedFiles::file_name(&self.id))?;
         if self.progress.closed || !footprint.is_committed(self.project, tree) {
             return footprint.save();
         }
-        *footprint = Footprint::default();
+        *footprint = ChangedFiles::default();
         footprint.save()?;
         let mut recorded = std::mem::take(&mut self.progress.recorded);
         recorded.retain(|&stage, _| stage <= Stage::Specification);

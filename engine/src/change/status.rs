@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
-use super::{ChangeId, Footprint, Progress, Sighting};
+use super::{ChangeId, ChangedFiles, ContentSnapshot, Progress};
 use crate::Result;
 use crate::change::artifact;
 use crate::change::artifact::{Artifact, ReviewVerdict};
 use crate::model::edit::FileEdit;
 use crate::project::Project;
-use crate::util::digest::{Digest, Tag};
+use crate::util::digest::{Digest, ShortHash};
 use crate::util::paths::RelPath;
 use crate::util::{files, text};
-use crate::work::Trace;
+use crate::work::FileChange;
 
 /// The text of each artifact that is there.
 #[derive(Debug, Clone, Default)]
@@ -54,8 +54,8 @@ impl Texts {
         self.0.get(&artifact).map(|text| &text.digest)
     }
 
-    pub(crate) fn tag(&self) -> Tag {
-        Tag::of(text::join(self.0.values().map(|text| &text.digest), " "))
+    pub(crate) fn tag(&self) -> ShortHash {
+        ShortHash::of(text::join(self.0.values().map(|text| &text.digest), " "))
     }
 
     /// Which of the artifacts that come before any feature edit are not there.
@@ -85,14 +85,14 @@ impl Texts {
 
 /// All that is known of one change.
 #[derive(Debug)]
-pub(crate) struct Standing {
+pub(crate) struct ChangeStatus {
     pub(crate) id: ChangeId,
     pub(crate) texts: Texts,
     pub(crate) progress: Progress,
-    pub(crate) footprint: Footprint,
+    pub(crate) footprint: ChangedFiles,
 }
 
-impl Standing {
+impl ChangeStatus {
     /// Reads it without writing anything.
     pub(crate) fn read(project: &Project, id: &ChangeId) -> Result<Self> {
         let store = project.store();
@@ -100,7 +100,7 @@ impl Standing {
             id: id.clone(),
             texts: Texts::read(project, id)?,
             progress: store.read(&Progress::file_name(id))?.unwrap_or_default(),
-            footprint: store.read(&Footprint::file_name(id))?.unwrap_or_default(),
+            footprint: store.read(&ChangedFiles::file_name(id))?.unwrap_or_default(),
         })
     }
 
@@ -108,7 +108,7 @@ impl Standing {
     pub(crate) fn of_files(
         project: &Project,
         id: ChangeId,
-        covered: Option<BTreeMap<RelPath, Tag>>,
+        covered: Option<BTreeMap<RelPath, ShortHash>>,
     ) -> Result<Self> {
         let (texts, written) = (
             Texts::read(project, &id)?,
@@ -117,12 +117,12 @@ impl Standing {
         let progress = Progress::with_void_review(
             texts.digest(Artifact::Review).filter(|_| covered.is_none()).cloned(),
         );
-        let reviewed = covered.map(|content| Sighting { review: written, content });
+        let reviewed = covered.map(|content| ContentSnapshot { review: written, content });
         Ok(Self {
             id,
             texts,
             progress,
-            footprint: Footprint { reviewed, developed: true, ..Footprint::default() },
+            footprint: ChangedFiles { reviewed, developed: true, ..ChangedFiles::default() },
         })
     }
 
@@ -148,9 +148,9 @@ impl Standing {
     pub(crate) fn sight<'a>(
         &self,
         project: &Project,
-        features: impl Iterator<Item = (&'a RelPath, &'a Trace)>,
-    ) -> Sighting {
-        Sighting {
+        features: impl Iterator<Item = (&'a RelPath, &'a FileChange)>,
+    ) -> ContentSnapshot {
+        ContentSnapshot {
             review: files::modified(&project.root.join(self.id.file(Artifact::Review))),
             content: features.map(|(path, trace)| (path.clone(), trace.content)).collect(),
         }
@@ -159,17 +159,17 @@ impl Standing {
     /// Whether there is a review, and no feature work went on after it.
     ///
     /// When it is first seen, only the order of events can tell. From then on the content does.
-    pub(crate) fn is_reviewed(&self, project: &Project, now: &Sighting) -> bool {
+    pub(crate) fn is_reviewed(&self, project: &Project, now: &ContentSnapshot) -> bool {
         if self.verdict().is_none() {
             return false;
         }
-        let Footprint { reviewed, verified, .. } = &self.footprint;
+        let ChangedFiles { reviewed, verified, .. } = &self.footprint;
         if let Some(known) = reviewed.as_ref().filter(|known| known.review == now.review) {
             return now.content.iter().all(|(path, tag)| known.content.get(path) == Some(tag));
         }
         // What was verified before this review was written is older than it, whatever the clock says.
         let before = verified.as_ref().filter(|seen| seen.review != now.review);
-        let is_older = |(path, tag): (&RelPath, &Tag)| {
+        let is_older = |(path, tag): (&RelPath, &ShortHash)| {
             before.is_some_and(|seen| seen.content.get(path) == Some(tag))
                 || files::modified(&project.root.join(path))
                     <= self.progress.reviewed_through.max(now.review)

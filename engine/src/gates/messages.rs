@@ -20,7 +20,7 @@ const SHOWN: usize = 5;
 
 /// What the messages must know to name paths and commands that work for this agent.
 #[derive(Debug)]
-pub(crate) struct Voice<'a> {
+pub(crate) struct MessageContext<'a> {
     pub(crate) project: &'a Project,
     /// Where the agent started, and can write.
     pub(crate) workdir: &'a Path,
@@ -28,7 +28,7 @@ pub(crate) struct Voice<'a> {
     pub(crate) program: &'a str,
 }
 
-impl Voice<'_> {
+impl MessageContext<'_> {
     /// From a subfolder a relative path could mean two places, so there it is given in full.
     fn path(&self, path: &RelPath) -> String {
         if self.workdir == self.project.root {

@@ -5,7 +5,7 @@ use crate::util::text;
 
 /// A call of Paqad, or about it, that is not simply the agent's to make.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum OwnCommand {
+pub(crate) enum PaqadCommand {
     /// It changes settings or the installation.
     Reconfigures(String),
     /// It would let the agent speak as the host or the user.
@@ -15,7 +15,7 @@ pub(crate) enum OwnCommand {
     Resolves(Option<String>),
 }
 
-impl OwnCommand {
+impl PaqadCommand {
     pub(crate) fn of(call: &Invocation) -> Option<Self> {
         if !matches!(call.name(), "paqad" | "paqad-ai" | "codex" | "chmod" | "chown") {
             return None;

@@ -34,7 +34,7 @@ impl<'a> Blobs<'a> {
         let (git, answers) = if let Some(git) = &mut self.git {
             git
         } else {
-            let mut git = super::listen(self.folder, &["cat-file", "--batch=%(objectsize)"])?;
+            let mut git = super::spawn_piped(self.folder, &["cat-file", "--batch=%(objectsize)"])?;
             let answers = BufReader::new(git.child.stdout.take().ok_or_else(closed)?);
             self.git.insert((git, answers))
         };

@@ -97,7 +97,7 @@ pub fn start(folder: &Path, arguments: &[&str]) -> Result<Running> {
 }
 
 /// Starts git, to be given its input later.
-pub(crate) fn listen(folder: &Path, arguments: &[&str]) -> Result<Running> {
+pub(crate) fn spawn_piped(folder: &Path, arguments: &[&str]) -> Result<Running> {
     spawn(folder, arguments, Stdio::piped())
 }
 
@@ -124,7 +124,7 @@ impl Running {
     }
 
     /// The same as bytes, after this input, which may be of any length.
-    pub(crate) fn answer(mut self, input: &str) -> Result<Vec<u8>> {
+    pub(crate) fn finish_with_stdin(mut self, input: &str) -> Result<Vec<u8>> {
         let pipe = self.child.stdin.take();
         let write = || drop(pipe.map(|mut pipe| pipe.write_all(input.as_bytes())));
         std::thread::scope(|scope| {
@@ -161,8 +161,8 @@ pub(crate) fn paths(folder: &Path, arguments: &[&str]) -> Result<BTreeSet<RelPat
 }
 
 /// Runs git in `folder` with this input.
-pub(crate) fn ask(folder: &Path, arguments: &[&str], input: &str) -> Result<Vec<u8>> {
-    listen(folder, arguments)?.answer(input)
+pub(crate) fn run_with_stdin(folder: &Path, arguments: &[&str], input: &str) -> Result<Vec<u8>> {
+    spawn_piped(folder, arguments)?.finish_with_stdin(input)
 }
 
 /// Whether git tracks `path`, from `folder`.
@@ -174,8 +174,9 @@ pub fn is_tracked(folder: &Path, path: &str) -> Result<bool> {
 pub fn ignored(folder: &Path, paths: &[&RelPath]) -> Vec<RelPath> {
     // It fails when there are none.
     let arguments = ["--no-literal-pathspecs", "check-ignore", "-z", "--stdin"];
-    let listing =
-        paths.first().and_then(|_| ask(folder, &arguments, &text::join(paths, "\0")).ok());
+    let listing = paths
+        .first()
+        .and_then(|_| run_with_stdin(folder, &arguments, &text::join(paths, "\0")).ok());
     text::decode(&listing.unwrap_or_default()).split_terminator('\0').map(RelPath::new).collect()
 }
 

@@ -1,11 +1,11 @@
 //! Files a turn's work under the change that it belongs to.
 
 use super::Hook;
-use crate::change::{Change, ChangeId, Footprint};
+use crate::change::{Change, ChangeId, ChangedFiles};
 use crate::hooks::conversation::Conversation;
 use crate::project::classify::{Classifier, Kind};
 use crate::state::Doc;
-use crate::work::{Tree, Work};
+use crate::work::{ChangeSet, Tree};
 use crate::{Result, work};
 
 /// Adds the work to the conversation's change. A change that a command made unseen becomes that.
@@ -13,7 +13,7 @@ pub(super) fn attribute(
     hook: &Hook<'_>,
     conversation: &mut Conversation,
     classifier: Classifier<'_>,
-    work: &Work,
+    work: &ChangeSet,
     now: &Tree,
 ) -> Result<()> {
     let change = match hook.change(conversation)? {
@@ -22,7 +22,7 @@ pub(super) fn attribute(
     };
     let Some(change) = change.filter(|_| !work.is_empty()) else { return Ok(()) };
     conversation.change = Some(change.id.clone());
-    let mut footprint: Doc<Footprint> = hook.store.open(&Footprint::file_name(&change.id))?;
+    let mut footprint: Doc<ChangedFiles> = hook.store.open(&ChangedFiles::file_name(&change.id))?;
     conversation.lost |= footprint.was_lost();
     let mut features = work.clone();
     features.retain(|path, trace| !trace.is_chore && classifier.kind(path) == Kind::Feature);
@@ -39,7 +39,7 @@ pub(super) fn attribute(
 }
 
 /// A change in the turn's work that no conversation has claimed or mentioned.
-fn adopt<'a>(hook: &'a Hook<'_>, work: &Work) -> Result<Option<Change<'a>>> {
+fn adopt<'a>(hook: &'a Hook<'_>, work: &ChangeSet) -> Result<Option<Change<'a>>> {
     let written: Vec<_> = work.keys().filter_map(ChangeId::of).collect();
     for (id, _) in &written {
         let mut change = hook.open_change(id.clone())?;

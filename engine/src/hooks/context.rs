@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use super::Setup;
 use crate::change::{Change, ChangeId};
-use crate::gates::messages::Voice;
+use crate::gates::messages::MessageContext;
 use crate::hooks::conversation::{Conversation, Opening, Turn};
 use crate::model::directive::Directives;
 use crate::model::event::Caller;
@@ -40,7 +40,7 @@ impl<'a> Hook<'a> {
             project,
             store: project.store(),
             caller,
-            settings: Settings::load(Some(project), setup.surroundings),
+            settings: Settings::load(Some(project), setup.environment),
             setup,
         }
     }
@@ -59,7 +59,7 @@ impl<'a> Hook<'a> {
         {
             Some(Layer::Environment) => true,
             Some(Layer::Local) => user_writes::is_users(
-                &self.setup.surroundings.home_store(),
+                &self.setup.environment.home_store(),
                 &self.project.root.join(settings::LOCAL_FILE),
             ),
             _ => false,
@@ -71,11 +71,11 @@ impl<'a> Hook<'a> {
 
     /// The protected files besides those that [`crate::project::protection::is_policy_file`] knows by name.
     pub(super) fn guarded(&self) -> Vec<Guarded> {
-        let surroundings = self.setup.surroundings;
+        let environment = self.setup.environment;
         let own = [
             (self.project.root.join(settings::LOCAL_FILE), Extent::Whole),
-            (surroundings.home_settings(), Extent::Whole),
-            (surroundings.paqad_home(), Extent::Managed),
+            (environment.home_settings(), Extent::Whole),
+            (environment.paqad_home(), Extent::Managed),
             (self.project.repository.git_dir.join("paqad"), Extent::Managed),
         ];
         own.into_iter()
@@ -92,8 +92,12 @@ impl<'a> Hook<'a> {
             .map_or_else(|| path.display().to_string(), |path| path.to_string())
     }
 
-    pub(super) fn voice(&self) -> Voice<'_> {
-        Voice { project: self.project, workdir: self.setup.workdir, program: self.setup.program }
+    pub(super) fn messages(&self) -> MessageContext<'_> {
+        MessageContext {
+            project: self.project,
+            workdir: self.setup.workdir,
+            program: self.setup.program,
+        }
     }
 
     pub(super) fn classifier<'p>(&'p self, policy: &'p Policy) -> Classifier<'p> {
@@ -126,7 +130,7 @@ impl<'a> Hook<'a> {
             opening,
             modes: self.settings.modes(),
             policy,
-            ignore_file: self.setup.surroundings.default_ignore_file.clone(),
+            ignore_file: self.setup.environment.default_ignore_file.clone(),
             folders: self.share_folders()?,
             directives: Directives::default(),
             could_write: false,

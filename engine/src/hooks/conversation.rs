@@ -15,7 +15,7 @@ use crate::project::rules::Rule;
 use crate::project::settings::Modes;
 use crate::state::journal::Edits;
 use crate::state::{Doc, Store};
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::paths::RelPath;
 
 /// The folder of the conversations. The names of a conversation's files start with its tag.
@@ -26,7 +26,7 @@ pub(super) const FOLDER: &str = "conversations";
 pub(crate) struct Conversation {
     record: Doc<Record>,
     /// Each subagent's is in a file of its own, so that many of them cost the others nothing.
-    subagent: Option<Doc<Reader>>,
+    subagent: Option<Doc<DeliveredContext>>,
     /// What the present call adds to the journal of edits.
     pub(crate) edits: Edits,
 }
@@ -34,14 +34,14 @@ pub(crate) struct Conversation {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Record {
     /// The agent that the user talks to.
-    main: Reader,
+    main: DeliveredContext,
     /// The change that it last wrote to.
     pub(crate) change: Option<ChangeId>,
     /// Changes that a shell command of this turn has mentioned, and so may write.
     pub(crate) watched: Vec<Watch>,
     pub(crate) turn: Option<Turn>,
     /// The failure, with its content, that last kept a turn going.
-    pub(crate) blocked_on: Option<Tag>,
+    pub(crate) blocked_on: Option<ShortHash>,
     /// The pending decisions that it raised or was shown, and those that the user has spoken since.
     pub(crate) shown: BTreeSet<String>,
     pub(crate) answerable: BTreeSet<String>,
@@ -53,16 +53,16 @@ pub(crate) struct Record {
 
 /// What one agent has been given.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Reader {
+pub(crate) struct DeliveredContext {
     pub(crate) framework: bool,
-    pub(crate) rules: BTreeSet<Tag>,
+    pub(crate) rules: BTreeSet<ShortHash>,
     /// The plan and policy whose rules it has.
-    pub(crate) briefed_on: Option<Tag>,
+    pub(crate) briefed_on: Option<ShortHash>,
     /// Context for a call, kept until after it on a host that takes none before.
     pub(crate) undelivered: Vec<String>,
 }
 
-impl Reader {
+impl DeliveredContext {
     /// Those of `rules` that it has not been given.
     pub(crate) fn unread<'r>(&self, rules: impl Iterator<Item = &'r Rule>) -> Vec<&'r Rule> {
         rules.filter(|rule| !self.rules.contains(&rule.tag)).collect()
@@ -74,7 +74,7 @@ pub(crate) struct Turn {
     pub(crate) opening: Opening,
     pub(crate) modes: Modes,
     /// The stored policy. `None` if the project's could not be read.
-    pub(crate) policy: Option<Tag>,
+    pub(crate) policy: Option<ShortHash>,
     pub(crate) ignore_file: PathBuf,
     /// The folders whose `.paqad/` may hold decisions.
     pub(crate) folders: BTreeSet<RelPath>,
@@ -99,13 +99,13 @@ pub(crate) enum Opening {
 }
 
 /// The name of one of a conversation's files.
-pub(crate) fn file_name(conversation: Tag, ending: &str) -> String {
+pub(crate) fn file_name(conversation: ShortHash, ending: &str) -> String {
     format!("{FOLDER}/{conversation}.{ending}")
 }
 
 impl Record {
     /// Reads it without writing anything. One that cannot be read is none.
-    pub(crate) fn read(store: &Store, conversation: Tag) -> Option<Self> {
+    pub(crate) fn read(store: &Store, conversation: ShortHash) -> Option<Self> {
         store.read(&file_name(conversation, "json")).ok()?
     }
 }
@@ -120,15 +120,16 @@ impl Conversation {
     pub(crate) fn open(store: &Store, caller: &Caller) -> Result<Self> {
         let name = |ending: &str| file_name(caller.conversation(), ending);
         let mut record: Doc<Record> = store.open(&name("json"))?;
-        let open =
-            |subagent: &Subagent| store.open(&name(&format!("{}.json", Tag::of(&subagent.id))));
+        let open = |subagent: &Subagent| {
+            store.open(&name(&format!("{}.json", ShortHash::of(&subagent.id))))
+        };
         let subagent = caller.subagent.as_ref().map(open).transpose()?;
         record.lost |= record.was_lost() || subagent.as_ref().is_some_and(Doc::was_lost);
         Ok(Self { record, subagent, edits: Edits::new(store, caller.conversation()) })
     }
 
     /// What the calling agent has been given.
-    pub(crate) fn reader(&mut self) -> &mut Reader {
+    pub(crate) fn delivered(&mut self) -> &mut DeliveredContext {
         self.subagent.as_deref_mut().unwrap_or(&mut self.record.main)
     }
 

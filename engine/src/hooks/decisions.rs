@@ -46,7 +46,11 @@ impl Hook<'_> {
     }
 
     /// The user has spoken, so the agent may pass on their answer to what was shown here, or what they name.
-    pub(super) fn hear_user(&self, conversation: &mut Conversation, words: &str) -> Result<()> {
+    pub(super) fn mark_decisions_answerable(
+        &self,
+        conversation: &mut Conversation,
+        words: &str,
+    ) -> Result<()> {
         let named = self
             .pending(conversation)?
             .into_iter()

@@ -26,7 +26,7 @@ use crate::Result;
 use crate::model::event::{Call, Event, EventKind, Reply, Verdict};
 use crate::project::Project;
 use crate::project::protection::Guarded;
-use crate::project::settings::Surroundings;
+use crate::project::settings::Environment;
 use crate::verify::{KEEP_WORKING, Runner};
 
 /// What the engine is handed by the program around it.
@@ -37,7 +37,7 @@ pub struct Setup<'a> {
     /// The worktree of the same repository that the host has since moved it into.
     pub worktree: Option<&'a Project>,
     /// Variables and files outside the project.
-    pub surroundings: &'a Surroundings,
+    pub environment: &'a Environment,
     /// The running Paqad's version.
     pub version: &'a Version,
     /// Paqad's absolute path, quoted for the agent's shell.
@@ -88,7 +88,7 @@ fn answer_in(hook: &Hook<'_>, kind: EventKind) -> Result<Verdict> {
         EventKind::Prompt(_) if caller.subagent.is_some() => prompt::subagent_task(hook),
         EventKind::Prompt(text) => prompt::prompt(hook, &text),
         EventKind::BeforeTool(call) => before_tool(hook, call),
-        EventKind::Afterwards => post_tool::afterwards(hook),
+        EventKind::AfterTool => post_tool::afterwards(hook),
         EventKind::UserAnswered => post_tool::user_answered(hook),
         EventKind::Stop(end) if end.is_waiting => stop::pause(hook, &end.message),
         EventKind::Stop(end) => stop::stop(hook, &end),
@@ -106,7 +106,10 @@ fn before_tool(hook: &Hook<'_>, call: Call) -> Result<Verdict> {
     }?;
     if !hook.setup.takes_context_before_call && matches!(verdict.reply, Reply::Context(_)) {
         let mut conversation = hook.conversation()?;
-        conversation.reader().undelivered.extend(std::mem::take(&mut verdict.reply).into_context());
+        conversation
+            .delivered()
+            .undelivered
+            .extend(std::mem::take(&mut verdict.reply).into_context());
         conversation.save()?;
     }
     Ok(verdict)

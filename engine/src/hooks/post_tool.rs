@@ -59,7 +59,7 @@ pub(super) fn afterwards(hook: &Hook<'_>) -> Result<Verdict> {
     {
         prompt::resume(hook, &mut conversation)?;
     }
-    let mut context = std::mem::take(&mut conversation.reader().undelivered);
+    let mut context = std::mem::take(&mut conversation.delivered().undelivered);
     context.extend(catch_up(hook, &mut conversation)?.reply.into_context());
     conversation.save()?;
     Ok(Reply::context(&context).into())
@@ -70,7 +70,7 @@ pub(super) fn user_answered(hook: &Hook<'_>) -> Result<Verdict> {
     let mut conversation = hook.conversation()?;
     hook.turn(&mut conversation)?;
     hook.show_pending(&mut conversation)?;
-    hook.hear_user(&mut conversation, "")?;
+    hook.mark_decisions_answerable(&mut conversation, "")?;
     let verdict = catch_up(hook, &mut conversation)?;
     conversation.save()?;
     Ok(verdict)
@@ -79,6 +79,7 @@ pub(super) fn user_answered(hook: &Hook<'_>) -> Result<Verdict> {
 /// Records what has been written since the last call, and gives the rules that are now due.
 pub(super) fn catch_up(hook: &Hook<'_>, conversation: &mut Conversation) -> Result<Verdict> {
     let change = hook.change(conversation)?;
-    let rules = hook.brief(conversation, change.as_ref().map(|change| &change.texts))?;
+    let rules =
+        hook.deliver_plan_rules(conversation, change.as_ref().map(|change| &change.texts))?;
     Ok(Reply::context(rules.as_slice()).into())
 }

@@ -13,13 +13,13 @@ use crate::model::edit::{FileEdit, Operation};
 use crate::model::event::{Reply, Verdict};
 use crate::project::classify::Kind;
 use crate::project::ignore::Ignores;
-use crate::project::policy::{Occasion, Policy};
+use crate::project::policy::{Policy, RuleQuery};
 use crate::project::rules::{Finding, Haystack, Matcher};
 use crate::project::settings::Mode;
 use crate::project::{classify, protection};
 use crate::state::ledger::Entry;
 use crate::state::pointers::Pointers;
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::paths::RelPath;
 use crate::work::chores;
 use crate::work::chores::Chore;
@@ -126,10 +126,10 @@ pub(super) fn judge(
         return Ok(Verdict::default());
     };
 
-    let occasion = Occasion {
+    let occasion = RuleQuery {
         paths: &targets.iter().map(|target| &target.path).collect::<Vec<_>>(),
         added: Haystack::of(targets.iter().map(|target| target.edit.added.as_str())),
-        delivered: &conversation.reader().rules,
+        delivered: &conversation.delivered().rules,
     };
     let policy = Policy::stored_for(&hook.store, policy_tag, &occasion)?;
     let classifier = hook.classifier(&policy);
@@ -167,11 +167,11 @@ pub(super) fn judge(
         modes: turn.modes,
         breaches: files.iter().filter(|_| !turn.directives.configure).filter_map(breach).collect(),
         is_change: !targets.is_empty(),
-        has_framework: conversation.reader().framework,
+        has_framework: conversation.delivered().framework,
         pending,
         features: features.iter().map(|target| &target.path).collect(),
         missing,
-        unread: conversation.reader().unread(applicable),
+        unread: conversation.delivered().unread(applicable),
         findings: if turn.modes.rules == Mode::Off {
             Vec::new()
         } else {
@@ -199,8 +199,10 @@ pub(super) fn judge(
         messages::warning(&ruling.warnings, &explain(&ruling.warnings)?)
     };
     subject.note(hook, conversation, &targets, &facts.features)?;
-    Ok(warning
-        .and(Reply::context(hook.brief(conversation, Some(&subject.texts))?.as_slice()).into()))
+    Ok(warning.and(
+        Reply::context(hook.deliver_plan_rules(conversation, Some(&subject.texts))?.as_slice())
+            .into(),
+    ))
 }
 
 fn findings(hook: &Hook<'_>, policy: &Policy, features: &[&Target<'_>]) -> Result<Vec<Finding>> {
@@ -223,9 +225,9 @@ fn explanation(
     gate: Gate,
     facts: &Facts<'_>,
     change: Option<&ChangeId>,
-    policy: Tag,
+    policy: ShortHash,
 ) -> Result<String> {
-    let voice = hook.voice();
+    let voice = hook.messages();
     Ok(match gate {
         Gate::Entry => format!(
             "You have not been given this project's framework. Here it is:\n\n{}",

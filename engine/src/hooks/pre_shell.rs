@@ -6,7 +6,7 @@ use super::pre_edit::{self, Source};
 use super::{Hook, places, post_tool};
 use crate::change::decision::Decision;
 use crate::gates::edit::Gate;
-use crate::gates::paqad_command::OwnCommand;
+use crate::gates::paqad_command::PaqadCommand;
 use crate::gates::{codex_flags, messages};
 use crate::hooks::conversation::Conversation;
 use crate::model::event::{Reply, Verdict};
@@ -25,12 +25,12 @@ pub(super) fn command(
     folder: &Path,
     dialect: Dialect,
 ) -> Result<Verdict> {
-    let surroundings = hook.setup.surroundings;
+    let environment = hook.setup.environment;
     let read = match dialect {
         Dialect::Bash => shell::read,
         Dialect::PowerShell => shell::read_powershell,
     };
-    let reading = match read(line, folder, &surroundings.home) {
+    let reading = match read(line, folder, &environment.home) {
         Ok(reading) => reading,
         Err(gave_up) => {
             faults::record(&hook.store, &gave_up.to_string())?;
@@ -47,10 +47,10 @@ pub(super) fn command(
     let mut conversation = hook.conversation()?;
     let mode = hook.turn(&mut conversation)?.modes.codex;
     let pending = hook.pending(&mut conversation)?;
-    let own: Vec<_> = reading.invocations.iter().filter_map(OwnCommand::of).collect();
+    let own: Vec<_> = reading.invocations.iter().filter_map(PaqadCommand::of).collect();
     let overrides = match mode {
         Mode::Off => Vec::new(),
-        Mode::Warn | Mode::Strict => codex_flags::overrides(&reading, &surroundings.codex_home),
+        Mode::Warn | Mode::Strict => codex_flags::overrides(&reading, &environment.codex_home),
     };
     let objection = codex_flags::refusal(&overrides);
     let refusal = own_command_refusal(hook, &conversation, &own, &pending)
@@ -68,7 +68,7 @@ pub(super) fn command(
         pre_edit::judge(hook, &mut conversation, &files, pending, Source::Command)?.and(elsewhere)
     };
     if let Reply::Refuse(reason) = &mut verdict.reply {
-        if own.iter().any(|command| matches!(command, OwnCommand::Resolves(_))) {
+        if own.iter().any(|command| matches!(command, PaqadCommand::Resolves(_))) {
             reason.push_str("If the user has answered, first run `decision resolve` by itself.\n");
         }
     } else {
@@ -90,25 +90,27 @@ pub(super) fn command(
 fn own_command_refusal(
     hook: &Hook<'_>,
     conversation: &Conversation,
-    own: &[OwnCommand],
+    own: &[PaqadCommand],
     pending: &[Decision],
 ) -> Option<String> {
     let may_configure = conversation.turn.as_ref().is_some_and(|turn| turn.directives.configure);
     own.iter().find_map(|command| match command {
-        OwnCommand::Hook => Some("Only the host calls `paqad hook`. Go on without it.".to_owned()),
-        OwnCommand::Reconfigures(name) if !may_configure => {
+        PaqadCommand::Hook => {
+            Some("Only the host calls `paqad hook`. Go on without it.".to_owned())
+        }
+        PaqadCommand::Reconfigures(name) if !may_configure => {
             Some(messages::users_alone(&format!("`{name}` is the user's to run.")))
         }
-        OwnCommand::Reconfigures(_) | OwnCommand::Raises => None,
-        OwnCommand::Resolves(id) => {
+        PaqadCommand::Reconfigures(_) | PaqadCommand::Raises => None,
+        PaqadCommand::Resolves(id) => {
             let mut unanswered = pending.to_vec();
             unanswered.retain(|decision| {
                 id.as_ref().is_none_or(|id| decision.id.eq_ignore_ascii_case(id))
                     && !conversation.answerable.contains(&decision.id)
             });
-            let is_its_own = id.is_none() && own.contains(&OwnCommand::Raises);
+            let is_its_own = id.is_none() && own.contains(&PaqadCommand::Raises);
             (is_its_own || !unanswered.is_empty())
-                .then(|| format!("{ONLY_THE_USER}\n{}", hook.voice().pending(&unanswered)))
+                .then(|| format!("{ONLY_THE_USER}\n{}", hook.messages().pending(&unanswered)))
         }
     })
 }

@@ -33,7 +33,7 @@ pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
         drop(conversation);
         return post_tool::afterwards(hook);
     }
-    let has_framework = conversation.reader().framework;
+    let has_framework = conversation.delivered().framework;
     let hard = hook.settings.resolve(Key::AgentEntryMode).value == Value::Entry(EntryMode::Hard);
     if hard && !has_framework && !conversation.lost {
         return Ok(Reply::Refuse(NOT_STARTED.to_owned()).into());
@@ -78,7 +78,7 @@ pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
         Directives { quick: asked.quick && hook.settings.is_on(Key::QuickLane), ..asked };
     let directives = turn.directives;
     conversation.turn = Some(turn);
-    hook.hear_user(&mut conversation, text)?;
+    hook.mark_decisions_answerable(&mut conversation, text)?;
     conversation.watched.clear();
     conversation.lost = false;
 
@@ -93,7 +93,7 @@ pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
     for ticket in &tickets {
         hook.record(None, Entry::Ticket { reference: ticket.to_string() })?;
     }
-    context.extend((!tickets.is_empty()).then(|| hook.voice().tickets(&tickets)));
+    context.extend((!tickets.is_empty()).then(|| hook.messages().tickets(&tickets)));
     conversation.save()?;
 
     let notice = broken.map(|error| format!("Paqad is not checking this turn, because of {error}"));
@@ -165,7 +165,7 @@ fn close_committed(
 /// A subagent's task is not the user's word, and opens no turn.
 pub(super) fn subagent_task(hook: &Hook<'_>) -> Result<Verdict> {
     let mut conversation = hook.conversation()?;
-    if conversation.reader().framework {
+    if conversation.delivered().framework {
         return Ok(Verdict::default());
     }
     let framework = hook.deliver_framework(&mut conversation);

@@ -9,7 +9,7 @@ use crate::change::ChangeId;
 use crate::project::{Project, policy};
 use crate::state::pointers::Pointers;
 use crate::state::{Store, journal};
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::files;
 use crate::{Result, change};
 
@@ -33,11 +33,11 @@ struct Bundle {
 }
 
 /// The tags in a folder that are still young, and the bundles that are not.
-fn survey(store: &Store, folder: &str) -> Result<(Vec<Tag>, BTreeMap<Tag, Bundle>)> {
+fn survey(store: &Store, folder: &str) -> Result<(Vec<ShortHash>, BTreeMap<ShortHash, Bundle>)> {
     let folder = store.folder().join(folder);
     let age =
         |time: Option<SystemTime>| time.and_then(|time| time.elapsed().ok()).unwrap_or_default();
-    let mut bundles: BTreeMap<Tag, Bundle> = BTreeMap::new();
+    let mut bundles: BTreeMap<ShortHash, Bundle> = BTreeMap::new();
     for name in files::names(&folder)? {
         let path = folder.join(&name);
         let written = files::modified(&path);
@@ -60,7 +60,7 @@ fn survey(store: &Store, folder: &str) -> Result<(Vec<Tag>, BTreeMap<Tag, Bundle
     Ok((young, bundles))
 }
 
-fn remove(old: &BTreeMap<Tag, Bundle>, in_use: &BTreeSet<Tag>) -> Result<()> {
+fn remove(old: &BTreeMap<ShortHash, Bundle>, in_use: &BTreeSet<ShortHash>) -> Result<()> {
     for (_, bundle) in old.iter().filter(|(tag, _)| !in_use.contains(tag)) {
         bundle
             .files
@@ -72,7 +72,7 @@ fn remove(old: &BTreeMap<Tag, Bundle>, in_use: &BTreeSet<Tag>) -> Result<()> {
 
 /// `own` is the calling conversation, which stays however long it has been away. The caller must hold
 /// no lock.
-pub(crate) fn if_due(project: &Project, store: &Store, own: Tag) -> Result<()> {
+pub(crate) fn if_due(project: &Project, store: &Store, own: ShortHash) -> Result<()> {
     let is_due = Pointers::update(store, |pointers| {
         // A last time in the future means that the clock was wrong.
         let is_due = pointers.pruned.is_none_or(|time| !time.elapsed().is_ok_and(|age| age < DAY));

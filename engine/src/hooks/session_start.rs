@@ -2,13 +2,13 @@
 
 use super::Hook;
 use crate::Result;
-use crate::hooks::conversation::Reader;
+use crate::hooks::conversation::DeliveredContext;
 use crate::model::event::{History, Reply, Verdict};
 
 pub(super) fn start(hook: &Hook<'_>, history: History) -> Result<Verdict> {
     let mut conversation = hook.conversation()?;
     if history == History::Empty {
-        *conversation.reader() = Reader::default();
+        *conversation.delivered() = DeliveredContext::default();
     }
     let mut context = vec![hook.deliver_framework(&mut conversation)];
 

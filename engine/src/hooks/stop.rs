@@ -2,7 +2,7 @@
 
 use super::{Hook, attribution, tampering};
 use crate::change::artifact::Artifact;
-use crate::change::{ChangeId, Footprint, Standing};
+use crate::change::{ChangeId, ChangeStatus, ChangedFiles};
 use crate::gates::messages;
 use crate::hooks::conversation::Conversation;
 use crate::model::event::{Reply, TurnEnd, Verdict};
@@ -11,11 +11,11 @@ use crate::model::stage::Stage;
 use crate::project::settings::Modes;
 use crate::state::ledger::Entry;
 use crate::state::pointers::Verified;
-use crate::util::digest::{Digest, Tag};
+use crate::util::digest::{Digest, ShortHash};
 use crate::util::paths::RelPath;
 use crate::util::text;
 use crate::verify::{Subject, Verification};
-use crate::work::{Baseline, Difference, Tree, Work, chores};
+use crate::work::{Baseline, ChangeSet, Difference, Tree, chores};
 use crate::{Result, verify};
 
 pub(super) fn subagent_stop(hook: &Hook<'_>, message: &str) -> Result<Verdict> {
@@ -99,7 +99,7 @@ pub(super) fn stop(
     // A new review of earlier work gets a new receipt, but is no reason to block.
     let only_reviewed = work.is_empty();
     let change = conversation.change.as_ref().filter(|_| reviewed || !only_reviewed);
-    let change = change.map(|id| Standing::read(hook.project, id)).transpose()?;
+    let change = change.map(|id| ChangeStatus::read(hook.project, id)).transpose()?;
     // The receipt bears the change's name, so it is about all of the change.
     work.extend(change.iter().flat_map(|change| change.footprint.features.clone()));
     if work.is_empty() && tampered.is_empty() {
@@ -129,7 +129,7 @@ pub(super) fn stop(
     drop((stored, conversation));
     let subject = Subject {
         project: hook.project,
-        voice: hook.voice(),
+        voice: hook.messages(),
         policy: &policy,
         classifier,
         modes: if lost { Modes::OFF } else { turn.modes },
@@ -177,7 +177,7 @@ fn conclude(
         subject.work.keys().map(|path| (path, after.content_now(hook.project, path))).collect();
     let content = Digest::of_json(&content)?;
     let failure = (!failures.is_empty())
-        .then(|| Tag::of(format!("{failures:?}{:?}{content}", subject.tampered)));
+        .then(|| ShortHash::of(format!("{failures:?}{:?}{content}", subject.tampered)));
     let repeated = conversation.blocked_on == failure
         || conversation.turn.as_ref().is_none_or(|turn| turn.blocked);
     let blocked = failure.is_some() && !must_end && !repeated;
@@ -188,7 +188,7 @@ fn conclude(
         // What the checks themselves wrote is nobody's work.
         baseline.tree.absorb(subject.tree, &after, |path| !subject.work.contains_key(path));
         if failure.is_none() {
-            baseline.owed = Work::new();
+            baseline.owed = ChangeSet::new();
         }
         baseline.reported =
             baseline.owed.keys().filter(|path| !blocked && after.is_dirty(path)).cloned().collect();
@@ -209,10 +209,13 @@ fn conclude(
         )?;
         let now = standing.sight(hook.project, subject.features());
         let reviewed = standing.is_reviewed(hook.project, &now).then(|| now.clone());
-        hook.store.update(&Footprint::file_name(&standing.id), |footprint: &mut Footprint| {
-            footprint.reviewed = reviewed.or(footprint.reviewed.take());
-            footprint.verified = Some(now);
-        })?;
+        hook.store.update(
+            &ChangedFiles::file_name(&standing.id),
+            |footprint: &mut ChangedFiles| {
+                footprint.reviewed = reviewed.or(footprint.reviewed.take());
+                footprint.verified = Some(now);
+            },
+        )?;
     }
     Verified::save(&hook.store, &receipt, proof)?;
     hook.record(

@@ -43,6 +43,6 @@ pub(super) fn changed(
     );
     changed.sort();
     changed.dedup();
-    changed.retain(|path| !user_writes::is_users(&hook.setup.surroundings.home_store(), path));
+    changed.retain(|path| !user_writes::is_users(&hook.setup.environment.home_store(), path));
     changed.iter().map(|path| hook.name(path)).collect()
 }

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Hook, Setup};
-use crate::hooks::conversation::{Reader, Record};
+use crate::hooks::conversation::{DeliveredContext, Record};
 use crate::model::event::{Call, EventKind, History, Verdict};
 use crate::project::Project;
 use crate::{Result, project, shell};
@@ -48,13 +48,14 @@ pub(super) fn follow(hook: &Hook<'_>, kind: &EventKind) -> Result<Option<Echo>> 
         // The framework comes from the project where the agent started.
         within(hook, root, |there| {
             let mut conversation = there.conversation()?;
-            *conversation.reader() = Reader { framework: true, ..Reader::default() };
+            *conversation.delivered() =
+                DeliveredContext { framework: true, ..DeliveredContext::default() };
             conversation.save().map(|()| Verdict::default())
         })?;
     }
 
     let only_reads = |line: &str, folder| {
-        let reading = shell::read(line, folder, &hook.setup.surroundings.home);
+        let reading = shell::read(line, folder, &hook.setup.environment.home);
         reading
             .is_ok_and(|reading| hook.setup.worktree.is_some_and(|there| reading.only_reads(there)))
     };

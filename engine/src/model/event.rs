@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::edit::FileEdit;
 use crate::shell::Dialect;
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 
 /// One hook call.
 #[derive(Debug)]
@@ -30,8 +30,8 @@ pub struct Caller {
 
 impl Caller {
     /// Names the conversation in a way that is safe in a file name.
-    pub(crate) fn conversation(&self) -> Tag {
-        Tag::of(format!("{}\0{}", self.host, self.session))
+    pub(crate) fn conversation(&self) -> ShortHash {
+        ShortHash::of(format!("{}\0{}", self.host, self.session))
     }
 }
 
@@ -54,7 +54,7 @@ pub enum EventKind {
     /// A tool is about to run.
     BeforeTool(Call),
     /// A tool has run, or the turn goes on without a word from the user.
-    Afterwards,
+    AfterTool,
     /// The user has answered through the host's question tool.
     UserAnswered,
     /// The agent wants to end its turn.

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use crate::git::Repository;
 use crate::state::Store;
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::paths::RelPath;
 use crate::util::{files, paths};
 use crate::{Problem, Result};
@@ -56,7 +56,7 @@ impl Project {
         Store::at(if prefix.is_root() {
             shared
         } else {
-            shared.join(format!("projects/{}", Tag::of(prefix.as_str())))
+            shared.join(format!("projects/{}", ShortHash::of(prefix.as_str())))
         })
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::model::edit::{FileEdit, Operation};
 use crate::project;
 use crate::project::{Project, rules};
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::files;
 use crate::util::paths::RelPath;
 
@@ -116,13 +116,13 @@ pub(crate) fn breach(
 }
 
 /// The protected content of each file that git may not show changes to.
-pub(crate) type Fingerprints = BTreeMap<PathBuf, Tag>;
+pub(crate) type Fingerprints = BTreeMap<PathBuf, ShortHash>;
 
 pub(crate) fn fingerprints(guarded: &[Guarded]) -> Fingerprints {
     let compared = guarded.iter().filter(|guarded| {
         !matches!(guarded.extent, Extent::Managed) && guarded.path.to_str().is_some()
     });
     compared
-        .map(|guarded| (guarded.path.clone(), Tag::of(guarded.content(&guarded.read()))))
+        .map(|guarded| (guarded.path.clone(), ShortHash::of(guarded.content(&guarded.read()))))
         .collect()
 }

@@ -7,8 +7,8 @@ use strum::VariantArray;
 
 use crate::change::artifact::Artifact;
 use crate::change::decision::{Decision, Decisions};
-use crate::change::{ChangeId, Standing, artifact, decision};
-use crate::gates::messages::Voice;
+use crate::change::{ChangeId, ChangeStatus, artifact, decision};
+use crate::gates::messages::MessageContext;
 use crate::hooks::Setup;
 use crate::model::stage::Stage;
 use crate::project::Project;
@@ -70,7 +70,7 @@ pub struct Report {
     pub decisions: Vec<Decision>,
 }
 
-fn stages(standing: &Standing, checks_passed: bool) -> Vec<StageStatus> {
+fn stages(standing: &ChangeStatus, checks_passed: bool) -> Vec<StageStatus> {
     let developed = standing.progress.edited || standing.footprint.developed;
     let recorded = |stage| match stage {
         Stage::Planning => standing.counted(Artifact::Plan).is_some(),
@@ -87,7 +87,7 @@ fn stages(standing: &Standing, checks_passed: bool) -> Vec<StageStatus> {
 pub(crate) fn describe<'a>(
     project: &Project,
     receipt: Option<Receipt>,
-    changes: &[Standing],
+    changes: &[ChangeStatus],
     files: impl Iterator<Item = &'a RelPath>,
 ) -> Report {
     let named = receipt.as_ref().and_then(|receipt| {
@@ -117,7 +117,7 @@ pub fn status(project: &Project, setup: Setup<'_>) -> Result<Status> {
     let content = tree.tag()?;
     let proof = proof.filter(|proof| proof.content == content);
     let standing =
-        Pointers::read(&store)?.change.map(|id| Standing::read(project, &id)).transpose()?;
+        Pointers::read(&store)?.change.map(|id| ChangeStatus::read(project, &id)).transpose()?;
     let change = standing.filter(|standing| !standing.footprint.is_committed(project, &tree)).map(
         |standing| OpenChange {
             name: standing.id.name().to_owned(),
@@ -126,7 +126,7 @@ pub fn status(project: &Project, setup: Setup<'_>) -> Result<Status> {
         },
     );
     Ok(Status {
-        enabled: Settings::load(Some(project), setup.surroundings).is_on(Key::PaqadEnable),
+        enabled: Settings::load(Some(project), setup.environment).is_on(Key::PaqadEnable),
         change,
         decisions: Decisions::new(project, setup.workdir).list(decision::Status::Pending)?,
         receipt,
@@ -182,10 +182,10 @@ fn with_uncommitted<T>(
     chores::mark_formatting(project, &mut work, &Tree::default())?;
     then(Subject {
         project,
-        voice: Voice { project, workdir: &project.root, program: setup.program },
+        voice: MessageContext { project, workdir: &project.root, program: setup.program },
         policy: &policy,
         classifier,
-        modes: Settings::load(Some(project), setup.surroundings).modes(),
+        modes: Settings::load(Some(project), setup.environment).modes(),
         work: &work,
         tree: &tree,
         change: change.as_ref(),
@@ -197,16 +197,16 @@ fn with_uncommitted<T>(
 }
 
 /// The change whose files were written last, among those not committed; or else the open one.
-fn change_of(project: &Project, tree: &Tree) -> Result<Option<Standing>> {
+fn change_of(project: &Project, tree: &Tree) -> Result<Option<ChangeStatus>> {
     let written = tree.dirty().filter_map(|path| {
         Some((crate::util::files::modified(&project.root.join(path))?, ChangeId::of(path)?.0))
     });
     if let Some((_, id)) = written.max() {
-        return Standing::read(project, &id).map(Some);
+        return ChangeStatus::read(project, &id).map(Some);
     }
     let open = Pointers::read(&project.store())?
         .change
-        .map(|id| Standing::read(project, &id))
+        .map(|id| ChangeStatus::read(project, &id))
         .transpose()?;
     Ok(open.filter(|standing| !standing.footprint.is_committed(project, tree)))
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use super::pointers::Pointers;
 use crate::Result;
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::paths::RelPath;
 
 const FILE: &str = "edits.jsonl";
@@ -17,7 +17,7 @@ const SIZE_LIMIT: u64 = 1 << 20;
 
 #[derive(Serialize, Deserialize)]
 struct Edit {
-    conversation: Tag,
+    conversation: ShortHash,
     path: RelPath,
 }
 
@@ -39,12 +39,12 @@ impl Named {
 #[derive(Debug)]
 pub(crate) struct Edits {
     store: Store,
-    conversation: Tag,
+    conversation: ShortHash,
     paths: Vec<RelPath>,
 }
 
 impl Edits {
-    pub(crate) fn new(store: &Store, conversation: Tag) -> Self {
+    pub(crate) fn new(store: &Store, conversation: ShortHash) -> Self {
         Self { store: store.clone(), conversation, paths: Vec::new() }
     }
 
@@ -72,7 +72,7 @@ pub(crate) fn end(store: &Store) -> u64 {
     start(store) + store.size(FILE)
 }
 
-pub(crate) fn since(store: &Store, point: u64, me: Tag) -> Result<Named> {
+pub(crate) fn since(store: &Store, point: u64, me: ShortHash) -> Result<Named> {
     let (start, mut named) = (start(store), Named::default());
     let old =
         start.checked_sub(point).map(|back| (OLD_FILE, store.size(OLD_FILE).saturating_sub(back)));

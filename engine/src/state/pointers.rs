@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use crate::Result;
 use crate::change::ChangeId;
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::paths::RelPath;
-use crate::verify::{Proof, Receipt};
+use crate::verify::{PassCache, Receipt};
 
 const POINTERS: &str = "project.json";
 const VERIFICATION: &str = "receipt.json";
@@ -23,7 +23,7 @@ pub(crate) struct Pointers {
     /// The subfolders where an agent has started, and so may have a `.paqad/` of its own.
     pub(crate) folders: BTreeSet<RelPath>,
     /// The conversation that last had a prompt.
-    pub(crate) conversation: Option<Tag>,
+    pub(crate) conversation: Option<ShortHash>,
     /// [`crate::git::Config::caches_folders`], as of that prompt.
     pub(crate) git_caches_folders: bool,
     /// How much of the journal of edits lies before its present file.
@@ -46,7 +46,7 @@ impl Pointers {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Verified {
     pub(crate) receipt: Option<Receipt>,
-    pub(crate) proof: Option<Proof>,
+    pub(crate) proof: Option<PassCache>,
 }
 
 impl Verified {
@@ -54,7 +54,7 @@ impl Verified {
         Ok(store.read(VERIFICATION)?.unwrap_or_default())
     }
 
-    pub(crate) fn save(store: &Store, receipt: &Receipt, proof: Proof) -> Result<()> {
+    pub(crate) fn save(store: &Store, receipt: &Receipt, proof: PassCache) -> Result<()> {
         store.update(VERIFICATION, |last| {
             *last = Self { receipt: Some(receipt.clone()), proof: Some(proof) }
         })

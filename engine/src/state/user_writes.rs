@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use super::Store;
 use crate::Result;
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::{files, paths};
 
 const FILE: &str = "vouched.json";
@@ -16,14 +16,14 @@ const LIFE: Duration = Duration::from_hours(30 * 24);
 
 /// By the tag of the file's real path. With the time of writing, the same content does not pass when
 /// an agent brings it back later.
-type Vouched = BTreeMap<Tag, (Tag, SystemTime)>;
+type Vouched = BTreeMap<ShortHash, (ShortHash, SystemTime)>;
 
-fn entry(path: &Path) -> Option<(Tag, (Tag, SystemTime))> {
+fn entry(path: &Path) -> Option<(ShortHash, (ShortHash, SystemTime))> {
     let real = paths::real(path);
     let content = files::read(&real, files::TEXT_LIMIT).ok()??;
     Some((
-        Tag::of(real.as_os_str().as_encoded_bytes()),
-        (Tag::of(content), files::modified(&real)?),
+        ShortHash::of(real.as_os_str().as_encoded_bytes()),
+        (ShortHash::of(content), files::modified(&real)?),
     ))
 }
 

@@ -32,9 +32,9 @@ impl fmt::Display for Digest {
 
 /// The first 64 bits of a SHA-256: a name for content that is cheap to store and to read back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Tag(u64);
+pub struct ShortHash(u64);
 
-impl Tag {
+impl ShortHash {
     /// The length of its text.
     pub(crate) const DIGITS: usize = 16;
 
@@ -44,13 +44,13 @@ impl Tag {
     }
 }
 
-impl fmt::Display for Tag {
+impl fmt::Display for ShortHash {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:01$x}", self.0, Self::DIGITS)
     }
 }
 
-impl FromStr for Tag {
+impl FromStr for ShortHash {
     type Err = std::num::ParseIntError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {

@@ -5,26 +5,26 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::runner::Clock;
-use super::{Ending, Grade, Item, Job, Ran, Subject};
+use super::runner::TimeBudget;
+use super::{Ending, Grade, Item, Job, JobOutput, Subject};
 use crate::Result;
 use crate::project::config;
 use crate::project::config::Check;
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::{glob, text};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(10);
 
 /// Which checks passed on which content.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Proof {
-    pub(crate) content: Tag,
-    passed: BTreeSet<Tag>,
+pub(crate) struct PassCache {
+    pub(crate) content: ShortHash,
+    passed: BTreeSet<ShortHash>,
     /// Whether there were checks, and all of them passed.
     pub(crate) is_complete: bool,
 }
 
-pub(super) fn run(subject: &Subject<'_>, clock: &Clock<'_>) -> Result<(Vec<Item>, Proof)> {
+pub(super) fn run(subject: &Subject<'_>, clock: &TimeBudget<'_>) -> Result<(Vec<Item>, PassCache)> {
     let content = subject.tree.tag()?;
     let mut passed = subject
         .earlier
@@ -37,12 +37,13 @@ pub(super) fn run(subject: &Subject<'_>, clock: &Clock<'_>) -> Result<(Vec<Item>
     };
     let mut items = Vec::new();
     for check in subject.policy.checks.iter().filter(applies) {
-        let (name, tag) = (format!("check {}", check.name), Tag::of(serde_json::to_vec(check)?));
+        let (name, tag) =
+            (format!("check {}", check.name), ShortHash::of(serde_json::to_vec(check)?));
         if passed.contains(&tag) {
             items.push(Item::new(name, Grade::Pass, "passed earlier on the same content"));
             continue;
         }
-        let Ran { ending, output, .. } = execute(subject, check, clock);
+        let JobOutput { ending, output, .. } = execute(subject, check, clock);
         let command = text::one_line(&check.run, 200);
         items.push(match ending {
             Ending::Passed => {
@@ -67,17 +68,19 @@ pub(super) fn run(subject: &Subject<'_>, clock: &Clock<'_>) -> Result<(Vec<Item>
         ));
     }
     let is_complete = !items.is_empty() && items.iter().all(|item| item.grade == Grade::Pass);
-    Ok((items, Proof { content, passed, is_complete }))
+    Ok((items, PassCache { content, passed, is_complete }))
 }
 
-fn execute(subject: &Subject<'_>, check: &Check, clock: &Clock<'_>) -> Ran {
+fn execute(subject: &Subject<'_>, check: &Check, clock: &TimeBudget<'_>) -> JobOutput {
     let timeout =
         check.timeout.map_or(DEFAULT_TIMEOUT, |seconds| Duration::from_secs(seconds.get().into()));
     match subject.project.locate(check.dir.as_deref().unwrap_or_default()) {
         Ok(folder) if folder.is_dir() => {
             clock.run(Job { command: &check.run, folder: &folder, input: None, timeout })
         }
-        Ok(folder) => Ran::not_started(format!("its folder {} is not there", folder.display())),
-        Err(error) => Ran::not_started(error.to_string()),
+        Ok(folder) => {
+            JobOutput::not_started(format!("its folder {} is not there", folder.display()))
+        }
+        Err(error) => JobOutput::not_started(error.to_string()),
     }
 }

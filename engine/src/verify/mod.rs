@@ -7,46 +7,46 @@ mod runner;
 mod scan;
 mod stages;
 
-pub(crate) use checks::Proof;
+pub(crate) use checks::PassCache;
 pub(crate) use receipt::KEEP_WORKING;
 pub use receipt::{Grade, Item, Outcome, Receipt};
-pub use runner::{Ending, Job, Ran, Runner, TIME_LIMIT};
+pub use runner::{Ending, Job, JobOutput, Runner, TIME_LIMIT};
 pub(crate) use scan::rules as rule_items;
 
 use crate::Result;
-use crate::change::Standing;
-use crate::gates::messages::Voice;
+use crate::change::ChangeStatus;
+use crate::gates::messages::MessageContext;
 use crate::project::Project;
 use crate::project::classify::{Classifier, Kind};
 use crate::project::policy::Policy;
 use crate::project::settings::Modes;
 use crate::util::paths::RelPath;
-use crate::work::{Trace, Tree, Work};
+use crate::work::{ChangeSet, FileChange, Tree};
 
 /// What is to be verified.
 #[derive(Debug)]
 pub(crate) struct Subject<'a> {
     pub(crate) project: &'a Project,
-    pub(crate) voice: Voice<'a>,
+    pub(crate) voice: MessageContext<'a>,
     pub(crate) policy: &'a Policy,
     pub(crate) classifier: Classifier<'a>,
     pub(crate) modes: Modes,
     /// Feature files, chores and lockfiles.
-    pub(crate) work: &'a Work,
+    pub(crate) work: &'a ChangeSet,
     pub(crate) tree: &'a Tree,
-    pub(crate) change: Option<&'a Standing>,
+    pub(crate) change: Option<&'a ChangeStatus>,
     /// Only the plan is asked for.
     pub(crate) is_quick: bool,
     /// Protected files that the agent may have changed.
     pub(crate) tampered: &'a [String],
     /// Passes that may be reused.
-    pub(crate) earlier: Option<Proof>,
+    pub(crate) earlier: Option<PassCache>,
     /// State or policy was lost, so this cannot be a pass.
     pub(crate) lost: bool,
 }
 
 impl Subject<'_> {
-    pub(crate) fn features(&self) -> impl Iterator<Item = (&RelPath, &Trace)> {
+    pub(crate) fn features(&self) -> impl Iterator<Item = (&RelPath, &FileChange)> {
         self.work
             .iter()
             .filter(|(path, trace)| !trace.is_chore && self.classifier.kind(path) == Kind::Feature)
@@ -56,13 +56,13 @@ impl Subject<'_> {
 #[derive(Debug)]
 pub(crate) struct Verification {
     pub(crate) receipt: Receipt,
-    pub(crate) proof: Proof,
+    pub(crate) proof: PassCache,
     /// The tree as the checks left it.
     pub(crate) after: Tree,
 }
 
 pub(crate) fn verify(subject: &Subject<'_>, runner: &dyn Runner) -> Result<Verification> {
-    let clock = runner::Clock::start(runner);
+    let clock = runner::TimeBudget::start(runner);
     let mut items = Vec::new();
     if !subject.tampered.is_empty() {
         // The agent did not name these files, so it is not told to put them back.

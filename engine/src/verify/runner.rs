@@ -10,7 +10,7 @@ pub const TIME_LIMIT: Duration = Duration::from_mins(58);
 /// Runs commands that may execute the agent's code.
 pub trait Runner {
     /// Runs the job to its end or its time limit, and leaves no process behind.
-    fn run(&self, job: &Job<'_>) -> Ran;
+    fn run(&self, job: &Job<'_>) -> JobOutput;
 }
 
 /// A shell command line to run.
@@ -28,7 +28,7 @@ pub struct Job<'a> {
 
 /// What came of a job.
 #[derive(Debug)]
-pub struct Ran {
+pub struct JobOutput {
     /// How it ended.
     pub ending: Ending,
     /// The part of its output that most likely explains a failure, a few kilobytes at most.
@@ -48,7 +48,7 @@ pub enum Ending {
     Inconclusive(String),
 }
 
-impl Ran {
+impl JobOutput {
     /// A job that did not get to run.
     pub fn not_started(reason: impl Into<String>) -> Self {
         Self {
@@ -60,20 +60,20 @@ impl Ran {
 }
 
 /// Shares [`TIME_LIMIT`] among the jobs of one verification.
-pub(super) struct Clock<'a> {
+pub(super) struct TimeBudget<'a> {
     runner: &'a dyn Runner,
     started: Instant,
     used: Cell<bool>,
 }
 
-impl<'a> Clock<'a> {
+impl<'a> TimeBudget<'a> {
     pub(super) fn start(runner: &'a dyn Runner) -> Self {
         Self { runner, started: Instant::now(), used: Cell::new(false) }
     }
 
-    pub(super) fn run(&self, job: Job<'_>) -> Ran {
+    pub(super) fn run(&self, job: Job<'_>) -> JobOutput {
         let Some(left) = TIME_LIMIT.checked_sub(self.started.elapsed()) else {
-            return Ran::not_started("not run: earlier commands used all the time");
+            return JobOutput::not_started("not run: earlier commands used all the time");
         };
         self.used.set(true);
         self.runner.run(&Job { timeout: job.timeout.min(left), ..job })

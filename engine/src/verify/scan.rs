@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::runner::Clock;
+use super::runner::TimeBudget;
 use super::{Ending, Grade, Item, Job, Runner, Subject};
 use crate::gates::messages;
 use crate::git::{Blobs, Repository};
@@ -100,10 +100,10 @@ pub(super) fn conflicts(subject: &Subject<'_>) -> Option<Item> {
 
 /// The rules alone.
 pub(crate) fn rules(subject: &Subject<'_>, runner: &dyn Runner) -> Result<Vec<Item>> {
-    rules_within(subject, &Clock::start(runner))
+    rules_within(subject, &TimeBudget::start(runner))
 }
 
-pub(super) fn rules_within(subject: &Subject<'_>, clock: &Clock<'_>) -> Result<Vec<Item>> {
+pub(super) fn rules_within(subject: &Subject<'_>, clock: &TimeBudget<'_>) -> Result<Vec<Item>> {
     let Some(grade) = Grade::under(subject.modes.rules) else { return Ok(Vec::new()) };
     let features: Vec<_> = subject.features().map(|(path, _)| path).collect();
     let rules: Vec<_> = subject
@@ -167,7 +167,7 @@ fn ask(
     subject: &Subject<'_>,
     program: &str,
     files: &[&RelPath],
-    clock: &Clock<'_>,
+    clock: &TimeBudget<'_>,
 ) -> Result<Result<Vec<Finding>, String>> {
     #[derive(Deserialize)]
     struct Answer {

@@ -1,7 +1,7 @@
 //! The stages that the agent's own files record, and what the review concluded.
 
 use super::{Grade, Item, Subject};
-use crate::change::Standing;
+use crate::change::ChangeStatus;
 use crate::change::artifact::{Artifact, ReviewVerdict};
 use crate::model::stage::Stage;
 
@@ -20,7 +20,7 @@ pub(super) fn items(subject: &Subject<'_>) -> Vec<Item> {
             (artifact.stage(), format!("missing: {}{note}", subject.voice.artifact(id, artifact)))
         })
         .collect();
-    if !subject.is_quick && !subject.change.is_some_and(Standing::docs_are_synced) {
+    if !subject.is_quick && !subject.change.is_some_and(ChangeStatus::docs_are_synced) {
         let remedy = "missing: update the docs that this work affects, or add a line `Docs:` to \
             review.md that says why none need it";
         missing.push((Stage::DocumentationSync, remedy.to_owned()));
@@ -46,7 +46,7 @@ pub(super) fn items(subject: &Subject<'_>) -> Vec<Item> {
     items
 }
 
-fn review(subject: &Subject<'_>, change: &Standing) -> Option<Item> {
+fn review(subject: &Subject<'_>, change: &ChangeStatus) -> Option<Item> {
     let verdict = change.verdict()?;
     let stale =
         !change.is_reviewed(subject.project, &change.sight(subject.project, subject.features()));

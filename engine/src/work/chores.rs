@@ -1,6 +1,6 @@
 //! Work that needs the checks, but no stages: formatting, and resolving a merge.
 
-use super::{Tree, Work, shape};
+use super::{ChangeSet, Tree, shape};
 use crate::Result;
 use crate::git::Blobs;
 use crate::model::edit::{FileEdit, Operation};
@@ -54,7 +54,11 @@ pub(crate) fn conflict_starts(text: &str) -> Vec<usize> {
 }
 
 /// Marks the files in which only white space differs from their base, or from how `before` had them.
-pub(crate) fn mark_formatting(project: &Project, work: &mut Work, before: &Tree) -> Result<()> {
+pub(crate) fn mark_formatting(
+    project: &Project,
+    work: &mut ChangeSet,
+    before: &Tree,
+) -> Result<()> {
     let mut blobs = Blobs::new(&project.root);
     for (path, trace) in work {
         let shape = |bytes: Vec<u8>| shape::of(path.as_str(), &bytes);

@@ -23,46 +23,50 @@ use crate::project::Project;
 use crate::project::protection::Fingerprints;
 use crate::state::pointers::Pointers;
 use crate::state::{Doc, Store, journal};
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::files;
 use crate::util::paths::RelPath;
 
 /// What some work did to one file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Trace {
+pub(crate) struct FileChange {
     /// `HEAD` when the work began.
     pub(crate) base: Option<Commit>,
     /// The file's content then, if it already held changes that were not committed.
-    pub(crate) dirty_before: Option<Tag>,
+    pub(crate) dirty_before: Option<ShortHash>,
     /// Its content as the work left it.
-    pub(crate) content: Tag,
+    pub(crate) content: ShortHash,
     /// It only formatted the file, or resolved a merge in it.
     pub(crate) is_chore: bool,
 }
 
-impl Trace {
-    pub(crate) fn new(base: Option<Commit>, dirty_before: Option<Tag>, content: Tag) -> Self {
+impl FileChange {
+    pub(crate) fn new(
+        base: Option<Commit>,
+        dirty_before: Option<ShortHash>,
+        content: ShortHash,
+    ) -> Self {
         Self { base, dirty_before, content, is_chore: false }
     }
 }
 
-pub(crate) type Work = BTreeMap<RelPath, Trace>;
+pub(crate) type ChangeSet = BTreeMap<RelPath, FileChange>;
 
 /// All that is not committed, as if it were one piece of work.
-pub(crate) fn uncommitted(project: &Project, tree: &Tree) -> Work {
-    let trace = |path| Trace {
+pub(crate) fn uncommitted(project: &Project, tree: &Tree) -> ChangeSet {
+    let trace = |path| FileChange {
         is_chore: tree.unmerged.contains(path),
-        ..Trace::new(tree.head.clone(), None, tree.content_now(project, path))
+        ..FileChange::new(tree.head.clone(), None, tree.content_now(project, path))
     };
     tree.dirty().map(|path| (path.clone(), trace(path))).collect()
 }
 
 /// Adds to `work` what is left of the `earlier` work that it continues.
-pub(crate) fn carry_over(earlier: &Work, work: &mut Work, project: &Project, now: &Tree) {
+pub(crate) fn carry_over(earlier: &ChangeSet, work: &mut ChangeSet, project: &Project, now: &Tree) {
     for (path, old) in earlier {
         if let Some(new) = work.get_mut(path) {
             if new.dirty_before.is_none_or(|found| found == old.content) {
-                *new = Trace {
+                *new = FileChange {
                     content: new.content,
                     is_chore: old.is_chore && new.is_chore,
                     ..old.clone()
@@ -77,7 +81,7 @@ pub(crate) fn carry_over(earlier: &Work, work: &mut Work, project: &Project, now
             // Someone else has had a hand in it since.
             work.insert(
                 path.clone(),
-                Trace { dirty_before: Some(old.content), content, ..old.clone() },
+                FileChange { dirty_before: Some(old.content), content, ..old.clone() },
             );
         }
     }
@@ -88,7 +92,7 @@ pub(crate) fn carry_over(earlier: &Work, work: &mut Work, project: &Project, now
 pub(crate) struct Baseline {
     pub(crate) tree: Tree,
     /// Work that has not been shown to be sound, committed or not.
-    pub(crate) owed: Work,
+    pub(crate) owed: ChangeSet,
     /// Owed files that were not committed when the user was told that they fail. A user who then
     /// commits one has accepted it.
     pub(crate) reported: BTreeSet<RelPath>,
@@ -105,7 +109,7 @@ pub(crate) struct Baseline {
 #[derive(Debug, Default)]
 pub(crate) struct Difference {
     /// The conversation's own, with what it still owes.
-    pub(crate) work: Work,
+    pub(crate) work: ChangeSet,
     /// What changed while the conversation could not have written.
     pub(crate) by_user: Vec<RelPath>,
     /// What it edited and committed on a branch that it has since left.
@@ -120,7 +124,7 @@ impl Baseline {
         store.open(&Self::file_name(caller.conversation()))
     }
 
-    fn file_name(conversation: Tag) -> String {
+    fn file_name(conversation: ShortHash) -> String {
         conversation::file_name(conversation, "baseline.json")
     }
 
@@ -215,15 +219,15 @@ impl Baseline {
             }
         }
 
-        let (mut work, mut by_user) = (Work::new(), Vec::new());
+        let (mut work, mut by_user) = (ChangeSet::new(), Vec::new());
         for path in candidates {
             if could_write && !named.points_to_another() {
-                let trace = Trace::new(
+                let trace = FileChange::new(
                     self.tree.head.clone(),
                     self.tree.content(path),
                     now.content_now(project, path),
                 );
-                work.insert(path.clone(), Trace { is_chore: is_conflict(path), ..trace });
+                work.insert(path.clone(), FileChange { is_chore: is_conflict(path), ..trace });
             } else if now.is_dirty(path) {
                 by_user.push(path.clone());
             }

@@ -49,7 +49,7 @@ pub(super) fn brought(
     let commits = git::run(&project.root, &listing)?;
     let existing =
         commits.lines().filter(|&name| history.own.iter().all(|own| own.as_str() != name));
-    let changes = git::ask(
+    let changes = git::run_with_stdin(
         &project.root,
         &["diff-tree", "--stdin", "-r", "-z", "-m", "--root", "--relative", "--no-commit-id"],
         &(text::join(existing.chain(stashes.lines()), "\n") + "\n"),
@@ -146,9 +146,10 @@ fn blobs_now<'a>(
     // A file that cannot be read, or that has just gone, ends this. Then none is known.
     let prefix = project.prefix();
     let listed = text::join(files.iter().map(|path| prefix.join(path.as_str())), "\n");
-    let lookup = git::listen(&project.root, &["cat-file", "--batch-check=%(objectname)"])?;
-    let names = git::ask(&project.repository.top, &["hash-object", "--stdin-paths"], &listed);
-    let known = lookup.answer(&text::decode(&names.unwrap_or_default()))?;
+    let lookup = git::spawn_piped(&project.root, &["cat-file", "--batch-check=%(objectname)"])?;
+    let names =
+        git::run_with_stdin(&project.repository.top, &["hash-object", "--stdin-paths"], &listed);
+    let known = lookup.finish_with_stdin(&text::decode(&names.unwrap_or_default()))?;
     let known = text::decode(&known);
     let pairs = files.into_iter().zip(known.lines()).filter(|(_, name)| !name.ends_with("missing"));
     blobs.extend(pairs.map(|(path, name)| (path.as_str(), Some(name.to_owned()))));

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::Commit;
 use crate::project::Project;
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::{files, text};
 use crate::{Result, git};
 
@@ -16,7 +16,7 @@ const TAIL: u64 = 16 << 10;
 /// Names an entry. Its place in the log could not, since git drops old ones.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Mark {
-    tag: Tag,
+    tag: ShortHash,
     /// In seconds since 1970.
     time: u64,
 }
@@ -37,7 +37,7 @@ impl Move {
         let new = Commit::parse(rest.split(' ').next()?)?;
         let mut words = rest.rsplit([' ', '{', '}']).filter(|word| !word.starts_with('+'));
         let id = Mark {
-            tag: Tag::of(&line[old.len()..]),
+            tag: ShortHash::of(&line[old.len()..]),
             time: words.find_map(|word| word.parse().ok())?,
         };
         Some(Self { id, old: Commit::parse(old), new, message: message.to_owned() })

@@ -1,6 +1,6 @@
 //! What is left of a text when its white space does not count.
 
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 
 /// A larger file is never taken for one that was only formatted.
 pub(super) const LIMIT: u64 = 1 << 20;
@@ -13,7 +13,7 @@ const LAID_OUT: &[&str] = &[
 
 /// Equal for two texts of the file `name` that differ only in white space. A gap between two words
 /// still counts.
-pub(crate) fn of(name: &str, text: &[u8]) -> Tag {
+pub(crate) fn of(name: &str, text: &[u8]) -> ShortHash {
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
     let is_laid_out = name.rsplit(['.', '/']).next().is_some_and(|kind| LAID_OUT.contains(&kind));
     let (mut shape, mut indents, mut brackets) =
@@ -37,7 +37,7 @@ pub(crate) fn of(name: &str, text: &[u8]) -> Tag {
                 .saturating_sub(usize::from(b")]".contains(byte)));
         }
     }
-    Tag::of(shape)
+    ShortHash::of(shape)
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use super::shape;
 use crate::git::Commit;
 use crate::project::Project;
 use crate::state::pointers::Pointers;
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::files;
 use crate::util::paths::RelPath;
 use crate::{Result, git};
@@ -32,10 +32,10 @@ pub(crate) struct Tree {
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 struct File {
-    content: Tag,
+    content: ShortHash,
     /// Its size, time and mode, if they can vouch for the content at a later look.
-    look: Option<Tag>,
-    shape: Option<Tag>,
+    look: Option<ShortHash>,
+    shape: Option<ShortHash>,
 }
 
 /// A `git status` under way.
@@ -173,22 +173,22 @@ impl Tree {
     }
 
     /// A dirty file's content at this tree's moment.
-    pub(crate) fn content(&self, path: &RelPath) -> Option<Tag> {
+    pub(crate) fn content(&self, path: &RelPath) -> Option<ShortHash> {
         self.dirty.get(path).map(|file| file.content)
     }
 
-    pub(super) fn shape(&self, path: &RelPath) -> Option<Tag> {
+    pub(super) fn shape(&self, path: &RelPath) -> Option<ShortHash> {
         self.dirty.get(path)?.shape
     }
 
     /// Any file's content, given that this tree is the present one.
-    pub(crate) fn content_now(&self, project: &Project, path: &RelPath) -> Tag {
+    pub(crate) fn content_now(&self, project: &Project, path: &RelPath) -> ShortHash {
         let mut reader = Reader { earlier: None, budget: HASH_LIMIT };
         self.content(path).unwrap_or_else(|| reader.examine(project, path).content)
     }
 
     /// Names all the content that a check could depend on. Artifacts and decisions are not such.
-    pub(crate) fn tag(&self) -> Result<Tag> {
+    pub(crate) fn tag(&self) -> Result<ShortHash> {
         let is_process = |path: &RelPath| {
             [".paqad/changes/", ".paqad/decisions/"]
                 .iter()
@@ -200,7 +200,7 @@ impl Tree {
             .filter(|(path, _)| !is_process(path))
             .map(|(path, file)| (path, file.content))
             .collect();
-        Ok(Tag::of(serde_json::to_vec(&(&self.head, files))?))
+        Ok(ShortHash::of(serde_json::to_vec(&(&self.head, files))?))
     }
 
     /// Takes what changed between `before` and `after`, where `wanted`, as if it had always been so.
@@ -229,10 +229,11 @@ impl Reader<'_> {
     fn examine(&mut self, project: &Project, path: &RelPath) -> File {
         let place = project.root.join(path);
         let Ok(metadata) = std::fs::symlink_metadata(&place) else {
-            return File { content: Tag::of("\0absent"), look: None, shape: None };
+            return File { content: ShortHash::of("\0absent"), look: None, shape: None };
         };
         let written = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
-        let look = Tag::of(format!("{} {written:?} {:?}", metadata.len(), metadata.permissions()));
+        let look =
+            ShortHash::of(format!("{} {written:?} {:?}", metadata.len(), metadata.permissions()));
         let earlier = self.earlier.and_then(|tree| tree.dirty.get(path));
         if let Some(earlier) = earlier.filter(|earlier| earlier.look == Some(look)) {
             return *earlier;
@@ -252,7 +253,7 @@ impl Reader<'_> {
         self.budget = self.budget.saturating_sub(metadata.len());
         let is_text = metadata.len() <= shape::LIMIT && !bytes.contains(&0);
         File {
-            content: Tag::of(&bytes),
+            content: ShortHash::of(&bytes),
             look: written.elapsed().is_ok_and(|age| age > CLOCK_GRAIN).then_some(look),
             shape: is_text.then(|| shape::of(path.as_str(), &bytes)),
         }

@@ -38,7 +38,7 @@ impl Config {
     }
 
     pub(crate) fn path(machine: &Machine) -> PathBuf {
-        machine.surroundings.codex_home.join("config.toml")
+        machine.environment.codex_home.join("config.toml")
     }
 
     pub(crate) fn parse(text: &str) -> anyhow::Result<Self> {

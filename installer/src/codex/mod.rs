@@ -95,7 +95,7 @@ fn suggestions(stacks: &[Stack]) -> BTreeMap<&str, Suggestion<'_>> {
 }
 
 pub(crate) fn helper_path(machine: &Machine, stage: Stage) -> PathBuf {
-    machine.surroundings.codex_home.join("agents").join(format!("{}.toml", stage.helper()))
+    machine.environment.codex_home.join("agents").join(format!("{}.toml", stage.helper()))
 }
 
 /// Codex drops a helper that has any other key, so the stamp is in a comment.

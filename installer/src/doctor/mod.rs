@@ -62,16 +62,13 @@ pub fn examine(project: Option<&Project>, machine: &Machine) -> Vec<Check> {
             check("Project", Ok((Status::Fail, missing))),
             check(
                 "Updates",
-                program::updates(machine, &Settings::load(None, &machine.surroundings)),
+                program::updates(machine, &Settings::load(None, &machine.environment)),
             ),
             check("Hook faults", Ok(state::faults(&[machine.store()]))),
         ];
     };
-    let patient = Patient {
-        project,
-        machine,
-        settings: Settings::load(Some(project), &machine.surroundings),
-    };
+    let patient =
+        Patient { project, machine, settings: Settings::load(Some(project), &machine.environment) };
     let mut checks = vec![
         check("Project", project::project_file(&patient)),
         check("Checks", project::checks(&patient)),

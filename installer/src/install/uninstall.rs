@@ -49,7 +49,7 @@ pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
         migration::home::restore(&file.path)?;
     }
     migration::home::restore(&current)?;
-    kept.extend(Some(machine.surroundings.home_settings()).filter(|settings| settings.exists()));
+    kept.extend(Some(machine.environment.home_settings()).filter(|settings| settings.exists()));
 
     program::sweep(&stable);
     let mut ours: Vec<_> = release::shared_files().map(|name| home.join(name)).collect();

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use paqad_engine::project::Project;
 use paqad_engine::state::Store;
-use paqad_engine::util::digest::Tag;
+use paqad_engine::util::digest::ShortHash;
 use serde::{Deserialize, Serialize};
 
 use crate::lock::Lock;
@@ -17,7 +17,7 @@ struct Original {
     /// `None` if there was no file.
     before: Option<String>,
     /// What Paqad last left there. Once the file is anything else, `before` is out of date.
-    after: Tag,
+    after: ShortHash,
 }
 
 /// By path from the project's root.
@@ -51,13 +51,15 @@ impl Originals {
         current: &str,
         without: Option<String>,
     ) -> Option<String> {
-        let known =
-            self.files.get(&self.key(path)).filter(|original| original.after == Tag::of(current));
+        let known = self
+            .files
+            .get(&self.key(path))
+            .filter(|original| original.after == ShortHash::of(current));
         known.map_or(without, |original| original.before.clone())
     }
 
     pub(super) fn note(&mut self, path: &Path, before: Option<String>, after: &str) {
-        self.files.insert(self.key(path), Original { before, after: Tag::of(after) });
+        self.files.insert(self.key(path), Original { before, after: ShortHash::of(after) });
     }
 
     /// Saves them, and gives a lock that keeps any other run out of the project's files.

@@ -1,13 +1,13 @@
 //! The mark by which a generated file shows that nobody has edited it: a hash of the rest of it.
 
-use paqad_engine::util::digest::Tag;
+use paqad_engine::util::digest::ShortHash;
 
 const PLACEHOLDER: &str = "{{stamp}}";
 pub(crate) const LABEL: &str = "paqad-stamp:";
 
 /// `text` with its first `{{stamp}}` filled in.
 pub(super) fn apply(text: &str) -> String {
-    text.replacen(PLACEHOLDER, &format!("{LABEL}{}", Tag::of(text)), 1)
+    text.replacen(PLACEHOLDER, &format!("{LABEL}{}", ShortHash::of(text)), 1)
 }
 
 /// Whether the file is as some version of Paqad wrote it. Git may have changed its line ends.

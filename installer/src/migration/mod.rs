@@ -77,7 +77,7 @@ pub(crate) fn plan(
     let mut migration = Migration { checks: detected, ..Migration::default() };
     profile::carry_over(project, &mut migration)?;
     rule_scripts::carry_over(project, &mut migration)?;
-    let unread = Settings::load(Some(project), &machine.surroundings).problems;
+    let unread = Settings::load(Some(project), &machine.environment).problems;
     if !unread.is_empty() {
         migration.notes.push(format!(
             "These settings have no effect here, and stay in their files:\n  {}",

@@ -51,10 +51,10 @@ fn skill_problem(line: &str, root: &Path, machine: &Machine) -> Option<String> {
         .chain(line.split('`').skip(1).step_by(2));
     commands
         .filter_map(|command| {
-            shell::read(&command.replace(['<', '>'], "_"), root, &machine.surroundings.home).ok()
+            shell::read(&command.replace(['<', '>'], "_"), root, &machine.environment.home).ok()
         })
         .find_map(|reading| {
-            let overrides = codex_flags::overrides(&reading, &machine.surroundings.codex_home);
+            let overrides = codex_flags::overrides(&reading, &machine.environment.codex_home);
             let forbidden = overrides.iter().find(|found| !found.is_opted_out).map(|found| {
                 format!("`{}` overrides the user's Codex settings; remove it", found.selector)
             });

@@ -6,13 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use jiff::Timestamp;
-use pending_index::{Docket, Entry, OnDisk};
+use pending_index::{Entry, OnDisk, PendingIndex};
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use crate::project::Project;
 use crate::state::pointers::Pointers;
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::paths::RelPath;
 use crate::util::{files, text};
 use crate::{Error, Result};
@@ -175,7 +175,7 @@ impl<'a> Decisions<'a> {
                 .read_text(Self::file(folder, Status::Resolved, id))
                 .ok()
                 .flatten()
-                .map(Tag::of)
+                .map(ShortHash::of)
         };
         OnDisk {
             is_pending: pending.contains_key(id),
@@ -183,18 +183,18 @@ impl<'a> Decisions<'a> {
         }
     }
 
-    fn open(&self, mut docket: Docket, pending: &BTreeMap<String, String>) -> Vec<Decision> {
+    fn open(&self, mut index: PendingIndex, pending: &BTreeMap<String, String>) -> Vec<Decision> {
         for (id, text) in pending {
-            docket.0.entry(id.clone()).or_default().text.clone_from(text);
+            index.0.entry(id.clone()).or_default().text.clone_from(text);
         }
-        let open = docket.0.iter().filter(|(id, entry)| entry.is_open(&self.on_disk(id, pending)));
+        let open = index.0.iter().filter(|(id, entry)| entry.is_open(&self.on_disk(id, pending)));
         open.map(|(id, entry)| Decision::parse(id, &entry.text, Status::Pending)).collect()
     }
 
     /// The decisions with this status, oldest first.
     pub fn list(&self, status: Status) -> Result<Vec<Decision>> {
         let open = self.open(
-            Docket::read(&self.project.store()).unwrap_or_default(),
+            PendingIndex::read(&self.project.store()).unwrap_or_default(),
             &self.files(Status::Pending)?,
         );
         if status == Status::Pending {
@@ -211,26 +211,26 @@ impl<'a> Decisions<'a> {
     /// whether an agent could have done that.
     pub(crate) fn review(&self, by_agent: bool) -> Result<Vec<Decision>> {
         let (store, pending) = (self.project.store(), self.files(Status::Pending)?);
-        if pending.is_empty() && Docket::read(&store).is_ok_and(|docket| docket.0.is_empty()) {
+        if pending.is_empty() && PendingIndex::read(&store).is_ok_and(|index| index.0.is_empty()) {
             return Ok(Vec::new());
         }
-        let docket = Docket::update(&store, |docket| {
-            docket.0.retain(|id, entry| entry.review(&self.on_disk(id, &pending), by_agent));
+        let index = PendingIndex::update(&store, |index| {
+            index.0.retain(|id, entry| entry.review(&self.on_disk(id, &pending), by_agent));
             for (id, text) in
                 pending.iter().filter(|(id, _)| self.on_disk(id, &pending).resolutions.is_empty())
             {
-                docket.0.entry(id.clone()).or_insert_with(|| Entry::new(text.clone()));
+                index.0.entry(id.clone()).or_insert_with(|| Entry::new(text.clone()));
             }
         })?;
-        Ok(self.open(docket, &pending))
+        Ok(self.open(index, &pending))
     }
 
     /// Notes that a person has had their say on these.
     pub(crate) fn allow_resolving(&self, ids: &BTreeSet<String>) -> Result<()> {
-        let allow = |docket: &mut Docket| {
-            docket.0.iter_mut().for_each(|(id, entry)| entry.may_resolve |= ids.contains(id))
+        let allow = |index: &mut PendingIndex| {
+            index.0.iter_mut().for_each(|(id, entry)| entry.may_resolve |= ids.contains(id))
         };
-        Docket::update(&self.project.store(), allow).map(drop)
+        PendingIndex::update(&self.project.store(), allow).map(drop)
     }
 
     /// Raises a decision, and gives its id.
@@ -250,8 +250,8 @@ impl<'a> Decisions<'a> {
         decision.created_at = Some(format!("{:.3}", Timestamp::now()));
         let text = self.write(&decision)?;
         // In a sandbox this cannot be written, and the next hook does it.
-        _ = Docket::update(&self.project.store(), |docket| {
-            drop(docket.0.insert(decision.id.clone(), Entry::new(text)))
+        _ = PendingIndex::update(&self.project.store(), |index| {
+            drop(index.0.insert(decision.id.clone(), Entry::new(text)))
         });
         Ok(decision.id)
     }
@@ -274,7 +274,7 @@ impl<'a> Decisions<'a> {
             }
             Answer::Other(text) => (Some(OTHER.to_owned()), Some(text)),
         };
-        let is_allowed = Docket::read(&self.project.store())
+        let is_allowed = PendingIndex::read(&self.project.store())
             .unwrap_or_default()
             .0
             .get(&decision.id)

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::state::Store;
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 
 const FILE: &str = "decisions.json";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Docket(pub(super) BTreeMap<String, Entry>);
+pub(super) struct PendingIndex(pub(super) BTreeMap<String, Entry>);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Entry {
@@ -23,25 +23,25 @@ pub(super) struct Entry {
     /// Its file went, or an answer came, while an agent was running commands.
     is_disputed: bool,
     /// Resolutions that came before a person had their say.
-    forged: BTreeSet<Tag>,
+    forged: BTreeSet<ShortHash>,
 }
 
 /// What the project's folders hold for one decision.
 #[derive(Debug)]
 pub(super) struct OnDisk {
     pub(super) is_pending: bool,
-    pub(super) resolutions: Vec<Tag>,
+    pub(super) resolutions: Vec<ShortHash>,
 }
 
-impl Docket {
+impl PendingIndex {
     pub(super) fn read(store: &Store) -> Result<Self> {
         Ok(store.read(FILE)?.unwrap_or_default())
     }
 
     pub(super) fn update(store: &Store, change: impl FnOnce(&mut Self)) -> Result<Self> {
-        store.update(FILE, |docket: &mut Self| {
-            change(docket);
-            docket.clone()
+        store.update(FILE, |index: &mut Self| {
+            change(index);
+            index.clone()
         })
     }
 }

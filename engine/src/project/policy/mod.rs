@@ -13,7 +13,7 @@ use crate::project::classify::Classifier;
 use crate::project::config::{Check, ProjectFile};
 use crate::project::rules::{Haystack, Rule, Rulebook};
 use crate::state::{Store, table};
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::glob::Glob;
 use crate::util::paths::RelPath;
 use crate::util::{glob, text};
@@ -31,7 +31,7 @@ pub(crate) struct Policy {
 }
 
 /// The rules' texts, which are stored apart because few calls need them.
-pub(crate) type RuleTexts = BTreeMap<Tag, String>;
+pub(crate) type RuleTexts = BTreeMap<ShortHash, String>;
 
 /// A row of the stored policy. The project's has an empty key.
 #[derive(Serialize, Deserialize)]
@@ -49,7 +49,7 @@ enum Row {
 /// The folder of the stored policies. The names of a policy's files start with its tag.
 pub(crate) const FOLDER: &str = "policies";
 
-fn file(store: &Store, tag: Tag, part: &str) -> PathBuf {
+fn file(store: &Store, tag: ShortHash, part: &str) -> PathBuf {
     store.folder().join(format!("{FOLDER}/{tag}.{part}"))
 }
 
@@ -62,19 +62,19 @@ fn key(rule: &Rule) -> String {
 }
 
 /// The edit for which a part of the policy is read.
-pub(crate) struct Occasion<'a> {
+pub(crate) struct RuleQuery<'a> {
     pub(crate) paths: &'a [&'a RelPath],
     pub(crate) added: Haystack,
-    pub(crate) delivered: &'a BTreeSet<Tag>,
+    pub(crate) delivered: &'a BTreeSet<ShortHash>,
 }
 
-impl Occasion<'_> {
+impl RuleQuery<'_> {
     /// Tells by a rule's key whether it applies, and is either new to the agent or could be broken.
     fn filter(&self) -> impl FnMut(&str) -> Option<bool> {
         // Rules with the same triggers are stored together.
         let (mut last_triggers, mut applies) = (String::new(), true);
         move |key| {
-            let (tag, rest) = key.split_at_checked(Tag::DIGITS)?;
+            let (tag, rest) = key.split_at_checked(ShortHash::DIGITS)?;
             let (triggers, hints) = rest.split_at(memchr::memchr(0, rest.as_bytes())?);
             if triggers != last_triggers {
                 let covers = |trigger| self.paths.iter().any(|path| glob::covers(trigger, path));
@@ -117,8 +117,8 @@ impl Policy {
     }
 
     /// Stores it under a tag of its content, so that turns with the same policy share the files.
-    pub(crate) fn save(self, texts: RuleTexts, store: &Store) -> Result<Tag> {
-        let tag = Tag::of(serde_json::to_vec(&self)?);
+    pub(crate) fn save(self, texts: RuleTexts, store: &Store) -> Result<ShortHash> {
+        let tag = ShortHash::of(serde_json::to_vec(&self)?);
         table::write(
             &file(store, tag, "texts"),
             texts.into_iter().map(|row| (row.0.to_string(), row)),
@@ -134,17 +134,21 @@ impl Policy {
         Ok(tag)
     }
 
-    pub(crate) fn stored(store: &Store, tag: Tag) -> Result<Self> {
+    pub(crate) fn stored(store: &Store, tag: ShortHash) -> Result<Self> {
         Self::stored_where(store, tag, |_| true)
     }
 
     /// With only the rules that bear on the edit.
-    pub(crate) fn stored_for(store: &Store, tag: Tag, edit: &Occasion<'_>) -> Result<Self> {
+    pub(crate) fn stored_for(store: &Store, tag: ShortHash, edit: &RuleQuery<'_>) -> Result<Self> {
         let mut is_needed = edit.filter();
         Self::stored_where(store, tag, |key| is_needed(key).unwrap_or(true))
     }
 
-    fn stored_where(store: &Store, tag: Tag, wanted: impl FnMut(&str) -> bool) -> Result<Self> {
+    fn stored_where(
+        store: &Store,
+        tag: ShortHash,
+        wanted: impl FnMut(&str) -> bool,
+    ) -> Result<Self> {
         let mut policy = Self::default();
         for row in table::read(&file(store, tag, "policy"), wanted)? {
             match row {
@@ -158,7 +162,11 @@ impl Policy {
         Ok(policy)
     }
 
-    pub(crate) fn stored_texts(store: &Store, tag: Tag, rules: &[&Rule]) -> Result<RuleTexts> {
+    pub(crate) fn stored_texts(
+        store: &Store,
+        tag: ShortHash,
+        rules: &[&Rule],
+    ) -> Result<RuleTexts> {
         let keys: BTreeSet<_> = rules.iter().map(|rule| rule.tag.to_string()).collect();
         Ok(table::read(&file(store, tag, "texts"), |key| keys.contains(key))?.into_iter().collect())
     }

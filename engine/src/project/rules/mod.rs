@@ -13,7 +13,7 @@ pub(crate) use hints::Haystack;
 use serde::{Deserialize, Serialize};
 
 use crate::project::Project;
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::glob::Glob;
 use crate::util::paths::RelPath;
 use crate::util::{glob, paths};
@@ -28,7 +28,7 @@ const MAX_ENTRIES: usize = 5000;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Rule {
     /// Changes whenever the file does.
-    pub(crate) tag: Tag,
+    pub(crate) tag: ShortHash,
     /// The bytes that it takes to deliver.
     pub(crate) size: usize,
     /// Its file.
@@ -119,7 +119,7 @@ impl fmt::Display for Finding {
 pub struct Rulebook {
     /// In order of path.
     pub rules: Vec<Rule>,
-    pub(crate) texts: BTreeMap<Tag, String>,
+    pub(crate) texts: BTreeMap<ShortHash, String>,
     /// Files and folders that could not be read.
     pub unreadable: Vec<Problem>,
 }

@@ -2,7 +2,7 @@
 
 use super::{Forbid, Rule};
 use crate::Problem;
-use crate::util::digest::Tag;
+use crate::util::digest::ShortHash;
 use crate::util::glob::Glob;
 use crate::util::paths::RelPath;
 use crate::util::{markdown, text};
@@ -12,7 +12,7 @@ const MAX_PROBLEMS: usize = 20;
 
 pub(super) fn rule(path: &RelPath, source: &str) -> Rule {
     let mut rule = Rule {
-        tag: Tag::of(format!("{path}\0{source}")),
+        tag: ShortHash::of(format!("{path}\0{source}")),
         size: source.len() + path.as_str().len() + 8,
         path: path.clone(),
         triggers: Vec::new(),

@@ -27,7 +27,7 @@ pub const TEAM_FOLDER: &str = ".paqad/configs";
 
 /// What bears on a project from outside it.
 #[derive(Debug, Clone, Default)]
-pub struct Surroundings {
+pub struct Environment {
     /// The `PAQAD_` variables.
     pub variables: BTreeMap<String, String>,
     /// The user's home folder.
@@ -38,7 +38,7 @@ pub struct Surroundings {
     pub default_ignore_file: PathBuf,
 }
 
-impl Surroundings {
+impl Environment {
     /// Paqad's own folder in the home.
     pub fn paqad_home(&self) -> PathBuf {
         self.home.join(".paqad-ai")
@@ -105,23 +105,22 @@ pub struct Settings {
 
 impl Settings {
     /// Reads the home, the project if there is one, and the variables.
-    pub fn load(project: Option<&Project>, surroundings: &Surroundings) -> Self {
+    pub fn load(project: Option<&Project>, environment: &Environment) -> Self {
         let mut settings = Self::default();
-        let home = &surroundings.home_settings();
+        let home = &environment.home_settings();
         settings.add_file(Layer::Home, &home.display(), files::read_text(home));
         if let Some(project) = project {
             settings.add_team(project);
             settings.add_file(Layer::Local, &LOCAL_FILE, project.read_text(LOCAL_FILE));
         }
-        for (name, value) in surroundings.variables.iter().filter(|(_, value)| !value.is_empty()) {
+        for (name, value) in environment.variables.iter().filter(|(_, value)| !value.is_empty()) {
             if let Some(&key) =
                 Key::VARIANTS.iter().find(|key| key.variable().eq_ignore_ascii_case(name))
             {
                 settings.add(Layer::Environment, name.clone(), key, value);
             }
         }
-        if surroundings.variables.get("PAQAD_DISABLED").and_then(|value| switch(value))
-            == Some(true)
+        if environment.variables.get("PAQAD_DISABLED").and_then(|value| switch(value)) == Some(true)
         {
             settings.add(
                 Layer::Environment,

@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 use scratch::Scratch;
 
 use crate::change::artifact::Artifact;
-use crate::change::{ChangeId, Standing};
-use crate::gates::messages::Voice;
+use crate::change::{ChangeId, ChangeStatus};
+use crate::gates::messages::MessageContext;
 use crate::git::Commit;
 use crate::hooks::Setup;
 use crate::project::classify::Kind;
@@ -20,7 +20,7 @@ use crate::report::Report;
 use crate::util::paths::RelPath;
 use crate::util::text;
 use crate::verify::{Grade, Item, Receipt, Subject};
-use crate::work::{Baseline, Trace, Tree, Work, chores};
+use crate::work::{Baseline, ChangeSet, FileChange, Tree, chores};
 use crate::{Problem, Result, git, report, verify, work};
 
 const TAINTED: &str = "installed packages may lead the checks to code that is not committed; \
@@ -61,7 +61,7 @@ impl Span {
 }
 
 /// The policy to judge by, and where to do it if not in the work tree.
-struct Bench {
+struct BranchWorkspace {
     policy: Policy,
     settings: Settings,
     is_bases: bool,
@@ -70,7 +70,7 @@ struct Bench {
     is_tainted: bool,
 }
 
-impl Bench {
+impl BranchWorkspace {
     /// The work tree serves only if it is just what would be checked out, with the base's policy.
     fn set_up(project: &Project, span: &Span, tree: &Tree, host_folders: &[&str]) -> Result<Self> {
         let is_bases =
@@ -116,14 +116,15 @@ impl Bench {
 pub fn verify(project: &Project, reference: &str, setup: Setup<'_>) -> Result<Report> {
     let (span, tree) = (Span::find(project, reference)?, Baseline::tree_now(project)?);
     let files = work::between(project, Some(&span.fork), &span.head)?;
-    let Bench { policy, settings, is_bases, scratch, is_tainted } =
-        Bench::set_up(project, &span, &tree, setup.host_folders)?;
+    let BranchWorkspace { policy, settings, is_bases, scratch, is_tainted } =
+        BranchWorkspace::set_up(project, &span, &tree, setup.host_folders)?;
     let (project, tree) =
         (scratch.as_ref().map_or(project, |scratch| &scratch.project), tree.without_changes());
 
     let classifier = policy.classifier(setup.host_folders);
-    let trace = |path| Trace::new(Some(span.fork.clone()), None, tree.content_now(project, path));
-    let mut work: Work = files
+    let trace =
+        |path| FileChange::new(Some(span.fork.clone()), None, tree.content_now(project, path));
+    let mut work: ChangeSet = files
         .iter()
         .filter(|path| classifier.kind(path).needs_checks())
         .map(|path| (path.clone(), trace(path)))
@@ -136,8 +137,8 @@ pub fn verify(project: &Project, reference: &str, setup: Setup<'_>) -> Result<Re
         change.footprint.docs = has_docs;
     }
     let is_quick =
-        |change: &Standing| may_be_quick && change.texts.digest(Artifact::Review).is_none();
-    let lacking = |change: &Standing| {
+        |change: &ChangeStatus| may_be_quick && change.texts.digest(Artifact::Review).is_none();
+    let lacking = |change: &ChangeStatus| {
         Artifact::required(is_quick(change))
             .iter()
             .filter(|&&artifact| change.counted(artifact).is_none())
@@ -157,7 +158,7 @@ pub fn verify(project: &Project, reference: &str, setup: Setup<'_>) -> Result<Re
     if !work.is_empty() {
         let subject = Subject {
             project,
-            voice: Voice { project, workdir: &project.root, program: setup.program },
+            voice: MessageContext { project, workdir: &project.root, program: setup.program },
             policy: &policy,
             classifier,
             modes: settings.modes(),
@@ -205,8 +206,8 @@ fn changes(
     project: &Project,
     span: &Span,
     files: &BTreeSet<RelPath>,
-    work: &Work,
-) -> Result<Vec<Standing>> {
+    work: &ChangeSet,
+) -> Result<Vec<ChangeStatus>> {
     let ids: BTreeSet<_> = files.iter().filter_map(|path| Some(ChangeId::of(path)?.0)).collect();
     let read = |id: ChangeId| {
         let review = id.file(Artifact::Review);
@@ -249,7 +250,7 @@ fn changes(
                     .collect(),
             );
         }
-        Standing::of_files(project, id, covered)
+        ChangeStatus::of_files(project, id, covered)
     };
     ids.into_iter().map(read).collect()
 }

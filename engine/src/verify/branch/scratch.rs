@@ -30,7 +30,7 @@ impl Scratch {
         files::optional(fs_err::copy(source.join("shallow"), top.join(".git/shallow")))?;
         // Checks may ask for the version, which tools take from the tags.
         let tags = ["for-each-ref", "--format=create %(refname) %(objectname)", "refs/tags"];
-        git::ask(&top, &["update-ref", "--stdin"], &git::run(&original.root, &tags)?)?;
+        git::run_with_stdin(&top, &["update-ref", "--stdin"], &git::run(&original.root, &tags)?)?;
         // This makes a partial clone fetch the files that it lacks.
         git::run(
             &original.repository.top,
