@@ -27,10 +27,13 @@ jobs:
       TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v5
-      - if: runner.os == 'Linux'
+      - name: Install Zig, because rustc alone links no static PIE on Arm
+        if: runner.os == 'Linux'
         run: |
-          sudo apt-get update && sudo apt-get install --yes musl-tools
-          echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
+          # shellcheck source=/dev/null
+          . .ci/tools.sh
+          install_zig
+          echo "$TOOLS/zig/bin" >>"$GITHUB_PATH"
       - run: rustup update stable && rustup target add "$TARGET"
       - run: cargo run --locked -p paqad-dist -- build --target "$TARGET" --version "${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@v4

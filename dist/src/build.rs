@@ -1,5 +1,5 @@
-//! Builds the program as a release ships it: with no library to find at run time, and no path of
-//! the machine that built it.
+//! Builds the program as a release ships it: statically linked, position-independent, and with no
+//! path of the machine that built it.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -9,8 +9,8 @@ use paqad_engine::util::text;
 use semver::Version;
 use strum::VariantArray;
 
-use crate::Target;
 use crate::target::System;
+use crate::{Target, elf};
 
 /// What a command prints, trimmed. Its errors go to the terminal.
 pub(crate) fn output_of(command: &mut Command) -> anyhow::Result<String> {
@@ -49,53 +49,45 @@ pub fn this_machine() -> anyhow::Result<Target> {
     Ok(same_machine.find(|&target| has_standard_library(target)).unwrap_or(host))
 }
 
-/// Builds `paqad`, with `paqad-ai` beside it, and gives its path.
+/// Builds `paqad`, with `paqad-ai` beside it, and gives its path. A Linux program that does not come
+/// out as a static PIE is an error.
 pub fn build(target: Target, version: &Version) -> anyhow::Result<PathBuf> {
+    let messages = output_of(&mut cargo_command(target, version)?)?;
+    let program = built_program(&messages).context("cargo built no `paqad`")?;
+    if target.system() == System::Linux {
+        elf::ensure_static_pie(&fs_err::read(&program)?).with_context(|| {
+            format!(
+                "{} must be a static position-independent executable; install cargo-zigbuild and \
+                 build the musl target",
+                program.display()
+            )
+        })?;
+    }
+    Ok(program)
+}
+
+fn cargo_command(target: Target, version: &Version) -> anyhow::Result<Command> {
     let source =
         Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("the workspace has no root")?;
     let sysroot = PathBuf::from(rustc(&["sysroot"])?);
-    let cargo_home = std::env::var_os("CARGO_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(std::env::home_dir()?.join(".cargo")));
-    let private = [(source, "/paqad"), (&sysroot, "/rust")]
-        .into_iter()
-        .chain(cargo_home.as_deref().map(|home| (home, "/cargo")));
-    let mut flags: Vec<_> = private
-        .map(|(path, name)| format!("--remap-path-prefix={}={name}", path.display()))
-        .collect();
-    flags.extend(
-        match target.system() {
-            // At a fixed address there are no pointers to patch at each start.
-            System::Linux => &["-Ctarget-feature=+crt-static", "-Crelocation-model=static"][..],
-            System::Windows => &["-Ctarget-feature=+crt-static"],
-            System::Darwin => &[],
-        }
-        .iter()
-        .map(|&flag| flag.to_owned()),
-    );
+    let system = target.system();
+    // Zig brings a C compiler and a linker for the Unix targets, where it is installed.
+    let with_zig = target != host()? && system != System::Windows && is_installed("cargo-zigbuild");
 
-    if target.system() == System::Linux {
-        // Most of a hook's time is page faults, and this puts its code on a quarter of the pages.
-        let order = format!("-Clink-arg={}", source.join("dist/hot-code.ld").display());
-        flags.extend([
-            "-Csymbol-mangling-version=v0".to_owned(),
-            "-Clink-arg=-T".to_owned(),
-            order,
-        ]);
+    let mut flags = remap_path_flags(source, &sysroot);
+    match system {
+        System::Linux | System::Windows => flags.push("-Ctarget-feature=+crt-static".to_owned()),
+        System::Darwin => {}
+    }
+    if with_zig && system == System::Linux {
+        // Zig ignores the `-static-pie` that rustc passes on x86_64, and on Arm rustc passes none.
+        flags.push("-Clink-arg=-pie".to_owned());
     }
 
-    // Zig brings a C compiler and a linker for the Unix targets, where it is installed.
-    let with_zig =
-        target != host()? && target.system() != System::Windows && is_installed("cargo-zigbuild");
     let mut cargo = Command::new(if with_zig { "cargo-zigbuild" } else { "cargo" });
-    cargo.args([
-        "build",
-        "--release",
-        "--locked",
-        "--package=paqad",
-        "--message-format=json-render-diagnostics",
-    ]);
     cargo
+        .args(["build", "--release", "--locked", "--package=paqad"])
+        .arg("--message-format=json-render-diagnostics")
         .arg(format!("--target={target}"))
         .current_dir(source)
         .env("MACOSX_DEPLOYMENT_TARGET", "11.0");
@@ -105,22 +97,39 @@ pub fn build(target: Target, version: &Version) -> anyhow::Result<PathBuf> {
             "this toolchain has no {target}; run `rustup target add {target}`"
         );
         cargo.arg("-Zbuild-std=std,panic_abort").env("RUSTC_BOOTSTRAP", "1");
-        flags.extend(
-            (target.system() == System::Linux).then(|| "-Clink-self-contained=no".to_owned()),
-        );
+        if system == System::Linux {
+            // `rust-src` has no C start-up files (crt1.o), so the linker must bring its own.
+            flags.push("-Clink-self-contained=no".to_owned());
+        }
     }
     if version.to_string() != env!("CARGO_PKG_VERSION") {
         cargo.env("PAQAD_BUILD_VERSION", version.to_string());
     }
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+    Ok(cargo)
+}
 
-    let messages = output_of(cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")))?;
-    let mut artifacts =
-        messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
-    let program = artifacts.find_map(|message| {
-        message["executable"]
-            .as_str()
-            .filter(|_| message["target"]["name"] == "paqad")
-            .map(PathBuf::from)
-    });
-    program.context("cargo built no `paqad`")
+/// The rustc flags that keep this machine's paths out of panic messages.
+fn remap_path_flags(source: &Path, sysroot: &Path) -> Vec<String> {
+    let remap = |path: &Path, name: &str| format!("--remap-path-prefix={}={name}", path.display());
+    let mut flags = vec![remap(source, "/paqad"), remap(sysroot, "/rust")];
+    if let Some(cargo_home) = std::env::var_os("CARGO_HOME") {
+        flags.push(remap(Path::new(&cargo_home), "/cargo"));
+    } else if let Some(home) = std::env::home_dir() {
+        flags.push(remap(&home.join(".cargo"), "/cargo"));
+    }
+    flags
+}
+
+/// The path of `paqad` in cargo's JSON messages.
+fn built_program(messages: &str) -> Option<PathBuf> {
+    for line in messages.lines() {
+        let Ok(message) = serde_json::from_str::<serde_json::Value>(line) else { continue };
+        if message["target"]["name"] == "paqad"
+            && let Some(path) = message["executable"].as_str()
+        {
+            return Some(path.into());
+        }
+    }
+    None
 }

@@ -2,6 +2,7 @@
 
 mod archive;
 pub mod build;
+mod elf;
 pub mod keys;
 mod manual;
 mod msi;

@@ -6,15 +6,24 @@ use super::publisher::{CURRENT, Publisher, TARGET, built};
 use crate::support::{Agent, Outcome, World, has, lacks, patch};
 
 #[test]
-#[ignore = "needs the shipped build and binutils"]
-fn the_shipped_program_is_static_and_small_and_names_no_builder() {
+#[ignore = "needs the shipped builds and binutils"]
+fn the_shipped_programs_are_static_and_position_independent() {
+    let publisher = Publisher::new();
+    for variable in ["PAQAD_LINUX_BIN", "PAQAD_ARM_BIN"] {
+        let mut readelf = publisher.world.command("readelf");
+        readelf.args(["--program-headers", "--dynamic"]).arg(built(variable));
+        let headers = Outcome::of(&mut readelf, b"").ok();
+        has(&headers, &["Elf file type is DYN", "PIE"]);
+        lacks(&headers, "INTERP");
+        lacks(&headers, "NEEDED");
+    }
+}
+
+#[test]
+#[ignore = "needs the shipped build"]
+fn the_shipped_program_is_small_and_names_no_builder() {
     let publisher = Publisher::new();
     let program = built("PAQAD_LINUX_BIN");
-    let headers =
-        Outcome::of(publisher.world.command("readelf").arg("--program-headers").arg(&program), b"")
-            .ok();
-    has(&headers, &["EXEC"]);
-    lacks(&headers, "INTERP");
     let bytes = std::fs::read(program).unwrap();
     assert_eq!(memchr::memmem::find(&bytes, b"/.cargo/registry"), None);
     assert_eq!(memchr::memmem::find(&bytes, b"PAQAD_TEST_"), None);
