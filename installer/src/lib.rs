@@ -3,35 +3,28 @@
 //! [`managed`] describes those files once. `onboard`, `join`, `update` and `doctor` each compute a
 //! plan from that description, and then show, check or apply it.
 
-mod claude;
-pub mod codex;
 pub mod doctor;
 #[cfg(test)]
 #[path = "../../tests/e2e/support/fuzz.rs"]
 mod fuzz;
-mod gemini;
-mod group;
-pub mod guarded;
-mod host;
+mod hosts;
 pub mod install;
-mod lock;
 mod machine;
 pub mod managed;
 mod migration;
-pub mod model_policy;
-mod provider;
+mod program;
 pub mod release;
-pub mod settings;
+mod scope;
 mod stack;
+mod sys;
 pub mod templates;
-mod unwiring;
 pub mod update;
-mod wiring;
 
-pub use group::Group;
-pub use host::{HOST_FOLDERS, HookEvent, Host};
+pub use hosts::codex::model_policy;
+pub use hosts::{HOST_FOLDERS, HookEvent, Host, Provider, codex, guarded};
 pub use machine::Machine;
-pub use provider::Provider;
+pub use managed::settings;
+pub use sys::group::{ProcessGroup, ProcessGroup as Group};
 
 /// The running program's version. A release build may be given one in `PAQAD_BUILD_VERSION`.
 pub fn version() -> &'static str {

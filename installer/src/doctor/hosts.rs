@@ -10,42 +10,43 @@ use paqad_engine::util::text::join;
 use serde_json::Value;
 
 use super::Status::{Fail, Pass, Warn};
-use super::{Check, Finding, Patient, check};
-use crate::codex::config::{Approval, Config};
-use crate::managed::{self, Reach};
-use crate::wiring::{self, Wiring};
-use crate::{Host, claude, codex, gemini};
+use super::{Check, DoctorContext, Finding, check};
+use crate::hosts::codex::config::{Approval, Config};
+use crate::hosts::hook_file::{self, Wiring};
+use crate::hosts::{Host, claude, codex, gemini};
+use crate::scope::FileScope;
+use crate::sys::text_file::read_exactly;
 
-pub(super) fn checks(patient: &Patient<'_>, host: Host) -> Vec<Check> {
-    let path = host.hook_file(patient.project);
+pub(super) fn checks(context: &DoctorContext<'_>, host: Host) -> Vec<Check> {
+    let path = host.hook_file(context.project);
     let named = |what, finding| check(format!("{} {what}", host.traits().title), finding);
     let approval = match host {
-        Host::CodexCli => approved_in_codex(patient, &path),
-        Host::ClaudeCode => Ok(allowed_in_claude(patient, &path)),
-        Host::GeminiCli => Ok(trusted_in_gemini(patient, &path)),
+        Host::CodexCli => approved_in_codex(context, &path),
+        Host::ClaudeCode => Ok(allowed_in_claude(context, &path)),
+        Host::GeminiCli => Ok(trusted_in_gemini(context, &path)),
     };
     let mut checks = vec![
-        named("hooks wired", wired(patient, host, &path)),
+        named("hooks wired", wired(context, host, &path)),
         named("hooks approved", approval),
-        named("hooks seen running", seen(patient, host, &path)),
+        named("hooks seen running", seen(context, host, &path)),
     ];
     if host == Host::CodexCli {
         checks.extend([
-            named("entry file", Ok(entry_file(patient))),
-            named("sandbox for checks", sandbox(patient)),
+            named("entry file", Ok(entry_file(context))),
+            named("sandbox for checks", sandbox(context)),
         ]);
     }
     checks
 }
 
 fn load(host: Host, path: &Path) -> anyhow::Result<Value> {
-    let text = managed::read_exactly(path)?
+    let text = read_exactly(path)?
         .with_context(|| format!("{} is missing; run `paqad join`", path.display()))?;
-    let file = wiring::parse(host, &text).with_context(|| path.display().to_string())?;
+    let file = hook_file::parse(host, &text).with_context(|| path.display().to_string())?;
     let dropped = if host == Host::CodexCli {
         codex::why_dropped(&text, &file)
     } else {
-        wiring::why_unread(&text)
+        hook_file::why_unread(&text)
     };
     match dropped {
         Some(reason) => {
@@ -55,10 +56,14 @@ fn load(host: Host, path: &Path) -> anyhow::Result<Value> {
     }
 }
 
-fn wired(Patient { project, machine, .. }: &Patient<'_>, host: Host, path: &Path) -> Finding {
+fn wired(
+    DoctorContext { project, machine, .. }: &DoctorContext<'_>,
+    host: Host,
+    path: &Path,
+) -> Finding {
     let file = load(host, path)?;
-    let (wiring, reach) = Wiring::new(host, project, machine)?;
-    let all = wiring::wanted(host)?;
+    let (wiring, scope) = Wiring::new(host, project, machine)?;
+    let all = hook_file::wanted(host)?;
     let missing: Vec<_> = all
         .iter()
         .filter(|wanted| {
@@ -66,12 +71,13 @@ fn wired(Patient { project, machine, .. }: &Patient<'_>, host: Host, path: &Path
         })
         .collect();
     Ok(if !missing.is_empty() {
-        let status = if missing.iter().any(|wanted| wiring::MAIN_EVENTS.contains(&wanted.event)) {
+        let status = if missing.iter().any(|wanted| hook_file::MAIN_EVENTS.contains(&wanted.event))
+        {
             Fail
         } else {
             Warn
         };
-        let command = if reach == Reach::Shared { "update" } else { "join" };
+        let command = if scope == FileScope::Shared { "update" } else { "join" };
         (
             status,
             format!(
@@ -94,7 +100,7 @@ fn wired(Patient { project, machine, .. }: &Patient<'_>, host: Host, path: &Path
 }
 
 fn allowed_in_claude(
-    Patient { project, machine, .. }: &Patient<'_>,
+    DoctorContext { project, machine, .. }: &DoctorContext<'_>,
     path: &Path,
 ) -> (super::Status, String) {
     let is_off = |file: &Path| {
@@ -114,7 +120,7 @@ fn allowed_in_claude(
 }
 
 fn trusted_in_gemini(
-    Patient { project, machine, .. }: &Patient<'_>,
+    DoctorContext { project, machine, .. }: &DoctorContext<'_>,
     path: &Path,
 ) -> (super::Status, String) {
     let read = |file: &Path| load(Host::GeminiCli, file).unwrap_or_default();
@@ -137,12 +143,15 @@ fn trusted_in_gemini(
     }
 }
 
-fn approved_in_codex(Patient { project, machine, .. }: &Patient<'_>, path: &Path) -> Finding {
+fn approved_in_codex(
+    DoctorContext { project, machine, .. }: &DoctorContext<'_>,
+    path: &Path,
+) -> Finding {
     let remedy = Host::CodexCli.traits().approval;
     let config = Config::load(machine)?;
     let file = load(Host::CodexCli, path).unwrap_or_default();
     let mut approvals = Vec::new();
-    for wanted in wiring::wanted(Host::CodexCli)? {
+    for wanted in hook_file::wanted(Host::CodexCli)? {
         if let Some(placed) = wanted.find_in(&file) {
             approvals.push((config.approval(path, &wanted, &placed)?, wanted.label()));
         }
@@ -179,7 +188,7 @@ fn approved_in_codex(Patient { project, machine, .. }: &Patient<'_>, path: &Path
     })
 }
 
-fn seen(Patient { project, .. }: &Patient<'_>, host: Host, path: &Path) -> Finding {
+fn seen(DoctorContext { project, .. }: &DoctorContext<'_>, host: Host, path: &Path) -> Finding {
     Ok(match Seen::since_wired(&project.store(), &host.to_string(), path) {
         Ok(Some(seen)) if seen.variables.is_empty() => {
             (Pass, "yes, with no PAQAD_ variables".to_owned())
@@ -207,8 +216,8 @@ fn seen(Patient { project, .. }: &Patient<'_>, host: Host, path: &Path) -> Findi
     })
 }
 
-fn entry_file(patient: &Patient<'_>) -> (super::Status, String) {
-    if patient.project.root.join("AGENTS.override.md").exists() {
+fn entry_file(context: &DoctorContext<'_>) -> (super::Status, String) {
+    if context.project.root.join("AGENTS.override.md").exists() {
         (
             Warn,
             "Codex reads AGENTS.override.md in place of AGENTS.md; copy Paqad's block there for \
@@ -220,7 +229,7 @@ fn entry_file(patient: &Patient<'_>) -> (super::Status, String) {
     }
 }
 
-fn sandbox(Patient { project, machine, settings }: &Patient<'_>) -> Finding {
+fn sandbox(DoctorContext { project, machine, settings }: &DoctorContext<'_>) -> Finding {
     Ok(if !settings.is_on(Key::ChecksSandbox) || Config::load(machine)?.grants_full_access() {
         (Pass, "off by your own settings: checks run with your full rights".to_owned())
     } else if let Some(program) = codex::program(machine, project) {

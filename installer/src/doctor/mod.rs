@@ -11,7 +11,9 @@ use paqad_engine::project::settings::Settings;
 use serde::Serialize;
 use strum::Display;
 
-use crate::{Machine, Provider, managed};
+use crate::hosts::Provider;
+use crate::machine::Machine;
+use crate::managed;
 
 /// How a check came out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
@@ -46,7 +48,7 @@ fn check(name: impl Into<String>, finding: Finding) -> Check {
 }
 
 /// What is being examined.
-struct Patient<'a> {
+struct DoctorContext<'a> {
     project: &'a Project,
     machine: &'a Machine,
     settings: Settings,
@@ -67,27 +69,30 @@ pub fn examine(project: Option<&Project>, machine: &Machine) -> Vec<Check> {
             check("Hook faults", Ok(state::faults(&[machine.store()]))),
         ];
     };
-    let patient =
-        Patient { project, machine, settings: Settings::load(Some(project), &machine.environment) };
+    let context = DoctorContext {
+        project,
+        machine,
+        settings: Settings::load(Some(project), &machine.environment),
+    };
     let mut checks = vec![
-        check("Project", project::project_file(&patient)),
-        check("Checks", project::checks(&patient)),
-        check("Settings", Ok(project::settings(&patient))),
-        check("Team floor committed", Ok(project::floor(&patient))),
-        check("Minimum version", Ok(project::minimum_version(&patient))),
-        check("Rules", Ok(project::rules(&patient))),
-        check("Managed files", project::managed_files(&patient)),
+        check("Project", project::project_file(&context)),
+        check("Checks", project::checks(&context)),
+        check("Settings", Ok(project::settings(&context))),
+        check("Team floor committed", Ok(project::floor(&context))),
+        check("Minimum version", Ok(project::minimum_version(&context))),
+        check("Rules", Ok(project::rules(&context))),
+        check("Managed files", project::managed_files(&context)),
         check("Hook program", program::hook_program(machine)),
-        check("Updates", program::updates(machine, &patient.settings)),
+        check("Updates", program::updates(machine, &context.settings)),
     ];
     // With `project.toml` unreadable, the hooks are still worth a look.
     let providers = ProjectFile::load(project)
         .map_or(vec![Provider::CodexCli], |file| managed::providers(&file));
     for host in providers.into_iter().filter_map(Provider::host) {
-        checks.extend(hosts::checks(&patient, host));
+        checks.extend(hosts::checks(&context, host));
     }
-    checks.push(check("Codex model policy", project::pinned_model(&patient)));
-    checks.push(check("Skills that call Codex", Ok(project::skills(&patient))));
+    checks.push(check("Codex model policy", project::pinned_model(&context)));
+    checks.push(check("Skills that call Codex", Ok(project::skills(&context))));
     checks.push(check("State", state::health(&project.store())));
     checks.push(check("Hook faults", Ok(state::faults(&[project.store(), machine.store()]))));
     checks

@@ -5,8 +5,8 @@ use paqad_engine::project::settings::{Key, Settings};
 
 use super::Finding;
 use super::Status::{Pass, Warn};
-use crate::Machine;
-use crate::install::{Origin, program};
+use crate::machine::Machine;
+use crate::program::{self, Origin};
 use crate::update::History;
 
 pub(super) fn hook_program(machine: &Machine) -> Finding {

@@ -8,12 +8,12 @@ use paqad_engine::util::text;
 use paqad_engine::util::text::join;
 
 use super::Status::{self, Fail, Pass, Warn};
-use super::{Finding, Patient};
-use crate::Provider;
-use crate::managed::{self, Action, Occasion};
-use crate::model_policy::{self, Audit};
+use super::{DoctorContext, Finding};
+use crate::hosts::Provider;
+use crate::hosts::codex::model_policy::{self, Audit};
+use crate::managed::{self, Action, PlanMode};
 
-pub(super) fn project_file(Patient { project, settings, .. }: &Patient<'_>) -> Finding {
+pub(super) fn project_file(DoctorContext { project, settings, .. }: &DoctorContext<'_>) -> Finding {
     let file = ProjectFile::load(project)?;
     let enabled = settings.resolve(Key::PaqadEnable);
     Ok(match file.providers.iter().find_map(|name| Provider::named(name).err()) {
@@ -37,8 +37,8 @@ pub(super) fn project_file(Patient { project, settings, .. }: &Patient<'_>) -> F
     })
 }
 
-pub(super) fn checks(patient: &Patient<'_>) -> Finding {
-    let checks = ProjectFile::load(patient.project)?.checks;
+pub(super) fn checks(context: &DoctorContext<'_>) -> Finding {
+    let checks = ProjectFile::load(context.project)?.checks;
     Ok(if checks.is_empty() {
         (
             Warn,
@@ -52,8 +52,8 @@ pub(super) fn checks(patient: &Patient<'_>) -> Finding {
     })
 }
 
-pub(super) fn settings(patient: &Patient<'_>) -> (Status, String) {
-    match &patient.settings.problems[..] {
+pub(super) fn settings(context: &DoctorContext<'_>) -> (Status, String) {
+    match &context.settings.problems[..] {
         [] => (Pass, "every key and value is known".to_owned()),
         problems => (
             Warn,
@@ -65,8 +65,8 @@ pub(super) fn settings(patient: &Patient<'_>) -> (Status, String) {
     }
 }
 
-pub(super) fn floor(patient: &Patient<'_>) -> (Status, String) {
-    match &patient.settings.uncommitted_lowerings(patient.project)[..] {
+pub(super) fn floor(context: &DoctorContext<'_>) -> (Status, String) {
+    match &context.settings.uncommitted_lowerings(context.project)[..] {
         [] => (Pass, "no mode is lower than in the last commit".to_owned()),
         keys => (
             Warn,
@@ -78,7 +78,9 @@ pub(super) fn floor(patient: &Patient<'_>) -> (Status, String) {
     }
 }
 
-pub(super) fn minimum_version(Patient { machine, settings, .. }: &Patient<'_>) -> (Status, String) {
+pub(super) fn minimum_version(
+    DoctorContext { machine, settings, .. }: &DoctorContext<'_>,
+) -> (Status, String) {
     match settings.unmet_minimum(&machine.version) {
         Some(minimum) => (
             Fail,
@@ -91,8 +93,8 @@ pub(super) fn minimum_version(Patient { machine, settings, .. }: &Patient<'_>) -
     }
 }
 
-pub(super) fn rules(patient: &Patient<'_>) -> (Status, String) {
-    let book = Rulebook::load(patient.project);
+pub(super) fn rules(context: &DoctorContext<'_>) -> (Status, String) {
+    let book = Rulebook::load(context.project);
     match &book.problems()[..] {
         [] => (Pass, format!("{} read", book.rules.len())),
         problems => {
@@ -101,8 +103,8 @@ pub(super) fn rules(patient: &Patient<'_>) -> (Status, String) {
     }
 }
 
-pub(super) fn managed_files(Patient { project, machine, .. }: &Patient<'_>) -> Finding {
-    let plan = managed::plan(Some(project), machine, Occasion::Update)?;
+pub(super) fn managed_files(DoctorContext { project, machine, .. }: &DoctorContext<'_>) -> Finding {
+    let plan = managed::plan(Some(project), machine, PlanMode::Update)?;
     let listed = |action| {
         let steps = plan
             .steps
@@ -127,12 +129,14 @@ pub(super) fn managed_files(Patient { project, machine, .. }: &Patient<'_>) -> F
     })
 }
 
-pub(super) fn pinned_model(Patient { project, machine, .. }: &Patient<'_>) -> Finding {
+pub(super) fn pinned_model(DoctorContext { project, machine, .. }: &DoctorContext<'_>) -> Finding {
     let audit = model_policy::audit(&project.root, machine)?;
     Ok((if matches!(audit, Audit::Drift { .. }) { Fail } else { Pass }, audit.to_string()))
 }
 
-pub(super) fn skills(Patient { project, machine, .. }: &Patient<'_>) -> (Status, String) {
+pub(super) fn skills(
+    DoctorContext { project, machine, .. }: &DoctorContext<'_>,
+) -> (Status, String) {
     match &model_policy::skill_problems(&project.root, machine)[..] {
         [] => (Pass, "none has a forbidden option or a path that does not work".to_owned()),
         problems => (Warn, join(problems, "\n")),

@@ -1,7 +1,5 @@
 //! Puts Paqad in the user's home, and takes it out again.
 
-mod origin;
-pub(crate) mod program;
 #[cfg_attr(unix, path = "profiles.rs")]
 #[cfg_attr(windows, path = "registry.rs")]
 mod search_path;
@@ -9,15 +7,15 @@ mod uninstall;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
-pub use origin::{Keg, Origin, Owner, Record};
 use paqad_engine::util::files;
 pub use uninstall::{Removal, uninstall};
 
-use crate::Machine;
-use crate::lock::Lock;
-use crate::managed::{self, Occasion, Plan};
-use crate::release::{self, Channel};
+use crate::machine::Machine;
+use crate::managed::{self, Plan, PlanMode};
+use crate::program;
+pub use crate::program::{InstallRecord, InstallRecord as Record, Keg, Origin, Owner};
+use crate::release::Channel;
+use crate::sys::lock::Lock;
 use crate::update::History;
 
 /// What an install did.
@@ -36,18 +34,18 @@ pub fn install(machine: &Machine, owner: Owner, modify_path: bool) -> anyhow::Re
     let _lock = Lock::wait(&machine.program_lock())?;
     let running = program::running()?;
     let unpacked = running.parent().unwrap_or(&running);
-    let channel = channel_in(unpacked)?;
+    let channel = program::channel_in(unpacked)?;
     let is_in_place = dunce::canonicalize(machine.program()).is_ok_and(|stable| stable == running)
         && !machine.program().is_symlink();
 
-    let plan = managed::plan(None, machine, Occasion::Install)?;
+    let plan = managed::plan(None, machine, PlanMode::Install)?;
     plan.apply()?;
     if channel.is_none() && !is_in_place {
-        files::optional(fs_err::remove_file(Record::path(machine)))?;
+        files::optional(fs_err::remove_file(InstallRecord::path(machine)))?;
     }
     if owner == Owner::Paqad {
         provide_alias(unpacked, machine)?;
-        install_shared(machine, |name| fs_err::read(unpacked.join(name)).ok())?;
+        program::install_shared(machine, |name| fs_err::read(unpacked.join(name)).ok())?;
     }
     // Installing the installed copy again must not bring back keys that have since been retired.
     if let Some(channel) = channel.filter(|_| !is_in_place || owner == Owner::WindowsInstaller) {
@@ -60,8 +58,11 @@ pub fn install(machine: &Machine, owner: Owner, modify_path: bool) -> anyhow::Re
             }
             _ => None,
         };
-        Record::new(owner, Channel { target: channel.target.clone(), ..later.unwrap_or(channel) })
-            .save(machine)?;
+        InstallRecord::new(
+            owner,
+            Channel { target: channel.target.clone(), ..later.unwrap_or(channel) },
+        )
+        .save(machine)?;
     }
     History::update(machine, |history| history.begin_with(&machine.version))?;
 
@@ -72,28 +73,6 @@ pub fn install(machine: &Machine, owner: Owner, modify_path: bool) -> anyhow::Re
         origin,
         search_path: if modify_path { search_path::add(machine) } else { Vec::new() },
     })
-}
-
-fn channel_in(folder: &Path) -> anyhow::Result<Option<Channel>> {
-    let path = folder.join(release::CHANNEL_FILE);
-    let channel = files::read_text(&path)?.map(|text| serde_json::from_str(&text));
-    channel
-        .transpose()
-        .with_context(|| format!("{} is damaged; download Paqad again", path.display()))
-}
-
-/// Installs the man page and the completions, where `man` and the shells look beside `bin/`.
-pub(crate) fn install_shared(
-    machine: &Machine,
-    content: impl Fn(&str) -> Option<Vec<u8>>,
-) -> anyhow::Result<()> {
-    for (name, bytes) in release::shared_files().filter_map(|name| Some((name, content(name)?))) {
-        let path = machine.paqad_home().join(name);
-        if fs_err::read(&path).ok().as_ref() != Some(&bytes) {
-            files::write(&path, &bytes)?;
-        }
-    }
-    Ok(())
 }
 
 /// The names that `paqad-ai` can have beside the program.

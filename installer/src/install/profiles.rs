@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use paqad_engine::util::{files, paths};
 
-use crate::Machine;
-use crate::managed::{self, Markers};
+use crate::machine::Machine;
+use crate::managed::Markers;
+use crate::sys::text_file::read_exactly;
 use crate::templates::template;
 
 /// Says in a block that Paqad made the whole file, which may then go with the block.
@@ -87,7 +88,7 @@ fn edit(
     let real = paths::real(path);
     let name = machine.show(None, path);
     let attempt = || {
-        let before = managed::read_exactly(&real)?;
+        let before = read_exactly(&real)?;
         match change(before.as_deref())? {
             after if after == before => return Ok(false),
             _ if real.metadata().is_ok_and(|file| file.permissions().readonly()) => {

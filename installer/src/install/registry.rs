@@ -5,7 +5,7 @@
 use anyhow::Context;
 use windows_registry::{CURRENT_USER, Type};
 
-use crate::Machine;
+use crate::machine::Machine;
 
 const NOT_FOUND: i32 = 0x8007_0002_u32.cast_signed();
 

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use paqad_engine::util::files;
 use strum::VariantArray;
 
-use super::{Origin, Owner, Record, aliases, program, search_path};
-use crate::lock::Lock;
-use crate::managed::{self, stamp};
-use crate::{Machine, Provider, migration, release, update};
+use super::{aliases, search_path};
+use crate::hosts::Provider;
+use crate::machine::Machine;
+use crate::program::{self, InstallRecord, Origin, Owner};
+use crate::sys::lock::Lock;
+use crate::templates::stamp;
+use crate::{managed, migration, release};
 
 /// What an uninstall did.
 #[derive(Debug)]
@@ -30,7 +33,7 @@ pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
     let origin = origin_of(&program::running()?);
     let is_msi = matches!(
         origin_of(&stable),
-        Origin::Installer(Record { owner: Owner::WindowsInstaller, .. })
+        Origin::Installer(InstallRecord { owner: Owner::WindowsInstaller, .. })
     );
 
     let current = machine.framework_folder();
@@ -53,13 +56,13 @@ pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
 
     program::sweep(&stable);
     let mut ours: Vec<_> = release::shared_files().map(|name| home.join(name)).collect();
-    ours.push(update::previous_program(machine));
+    ours.push(program::previous_program(machine));
     let mut restored = Vec::new();
     if !is_msi {
         restored = search_path::remove(machine);
         ours.extend(aliases(machine).chain([stable]));
     }
-    ours.push(Record::path(machine));
+    ours.push(InstallRecord::path(machine));
     ours.iter().try_for_each(|path| remove_with_empty_folders(path, machine))?;
 
     drop(lock);

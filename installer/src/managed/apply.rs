@@ -6,16 +6,17 @@ use paqad_engine::util::files;
 use paqad_engine::util::files::{Access, Staged};
 
 use super::plan::Effect;
-use super::{Plan, Reach, Step};
-use crate::install::program;
+use super::{FileScope, Plan, Step};
+use crate::program;
 
 impl Plan {
     /// Writes every file beside its place before any is put there, so that a full disk or a
     /// read-only folder changes none. If a later step fails, the earlier ones are undone,
     /// but for a new program, which is whole and does no harm.
     pub fn apply(&self) -> anyhow::Result<()> {
-        let in_project =
-            || self.steps.iter().filter(|step| step.reach != Reach::Home).filter_map(Step::target);
+        let in_project = || {
+            self.steps.iter().filter(|step| step.reach != FileScope::Home).filter_map(Step::target)
+        };
         // An agent's sandbox cannot write the state, and the files can do without it.
         let lock = self
             .originals

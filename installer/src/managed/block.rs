@@ -3,7 +3,7 @@
 use anyhow::{bail, ensure};
 use paqad_engine::util::text;
 
-use super::content::with_line_ends_of;
+use crate::sys::text_file::with_line_ends_of;
 
 /// The lines around a block, and where a new block goes.
 #[derive(Debug, Clone, Copy)]

@@ -5,12 +5,13 @@ use std::fmt::Write;
 use anyhow::Context;
 use paqad_engine::project::config::Check;
 
-use super::{Markers, stamp};
+use super::Markers;
+use crate::hosts::Provider;
+use crate::hosts::hook_file::{Wiring, remove};
+use crate::hosts::provider::Entry;
 use crate::migration::leftovers;
-use crate::provider::Entry;
-use crate::templates::{fill, template};
-use crate::wiring::Wiring;
-use crate::{Provider, unwiring};
+use crate::sys::text_file::with_line_ends_of;
+use crate::templates::{fill, stamp, template};
 
 #[derive(Debug)]
 pub(crate) enum Content {
@@ -87,16 +88,10 @@ impl Content {
                 unless_only(entry.header, leftovers::entry_without(&Markers::ENTRY.remove(current)))
             }
             Self::Ignore(_) => unless_only("", Markers::IGNORE.remove(current)),
-            Self::Hooks(wiring) => unwiring::without_paqads(wiring.host, current)?,
+            Self::Hooks(wiring) => remove::without_paqads(wiring.host, current)?,
             Self::Migrated(_) | Self::ProjectFile { .. } => unless(false),
         })
     }
-}
-
-/// `text`, whose lines end in LF, with the line ends that `model` uses.
-pub(crate) fn with_line_ends_of(model: &str, text: &str) -> String {
-    let is_crlf = model.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
-    if is_crlf { text.replace('\n', "\r\n") } else { text.to_owned() }
 }
 
 fn new_project_file(providers: &[Provider], checks: &[Check]) -> anyhow::Result<String> {

@@ -3,54 +3,43 @@
 mod apply;
 mod block;
 mod content;
+mod hook_program;
 pub mod offboard;
 mod originals;
 mod plan;
-mod program;
 mod project;
-pub(crate) mod stamp;
+pub mod settings;
 
 use std::path::PathBuf;
 
-use anyhow::Context;
 pub(crate) use block::Markers;
-pub(crate) use content::{Content, with_line_ends_of};
+pub(crate) use content::Content;
 use paqad_engine::model::stage::Stage;
 use paqad_engine::project::{MARKER, Project, config};
-use paqad_engine::util::files;
 pub use plan::{Action, Plan, Step};
 pub use project::{providers, suggested_providers};
 use strum::VariantArray;
 
+pub use self::PlanMode as Occasion;
+use crate::hosts::{Provider, claude, codex};
+use crate::machine::Machine;
+use crate::migration;
+pub use crate::scope::{FileScope, FileScope as Reach};
 use crate::templates::{self, fill, template};
-use crate::{Machine, Provider, claude, codex, migration};
 
 pub(crate) const TEAM_SETTINGS: &str = ".paqad/configs/.config.policy";
-/// The largest file that Paqad edits.
-const EDIT_LIMIT: u64 = 16 << 20;
-
-/// Whom a file is for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
-    /// The team: it is committed.
-    Shared,
-    /// This clone: git ignores it.
-    Local,
-    /// This user, in all projects.
-    Home,
-}
 
 /// One managed file.
 #[derive(Debug)]
 pub(crate) struct File {
     pub(crate) path: PathBuf,
-    pub(crate) reach: Reach,
+    pub(crate) scope: FileScope,
     pub(crate) content: Content,
 }
 
 /// Why the files are being looked at, which decides those that may change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Occasion<'a> {
+pub enum PlanMode<'a> {
     /// All of them, with these providers added.
     Onboard(&'a [Provider]),
     /// None that is committed.
@@ -63,14 +52,14 @@ pub enum Occasion<'a> {
     SilentUpdate,
 }
 
-impl Occasion<'_> {
+impl PlanMode<'_> {
     fn changes_shared_files(self) -> bool {
         matches!(self, Self::Onboard(_) | Self::Update)
     }
 
     fn covers(self, file: &File) -> bool {
         let is_wiring = matches!(file.content, Content::Hooks(_) | Content::Migrated(_));
-        (file.reach != Reach::Shared || self.changes_shared_files())
+        (file.scope != FileScope::Shared || self.changes_shared_files())
             && !(is_wiring && self == Self::SilentUpdate)
     }
 }
@@ -79,12 +68,12 @@ impl Occasion<'_> {
 pub fn plan(
     project: Option<&Project>,
     machine: &Machine,
-    occasion: Occasion<'_>,
+    mode: PlanMode<'_>,
 ) -> anyhow::Result<Plan> {
     let mut plan = project.map(Plan::for_project).unwrap_or_default();
-    program::plan(machine, occasion, &mut plan)?;
+    hook_program::plan(machine, mode, &mut plan)?;
     let wanted = project
-        .map(|project| project::wanted(project, machine, occasion))
+        .map(|project| project::wanted(project, machine, mode))
         .transpose()?
         .unwrap_or_default();
     plan.notes.extend(wanted.notes);
@@ -95,7 +84,7 @@ pub fn plan(
     for helper in home.iter().filter(|file| migration::home::is_helper(machine, &file.path)) {
         plan.set_aside(helper.path.clone());
     }
-    for file in home.into_iter().chain(wanted.files).filter(|file| occasion.covers(file)) {
+    for file in home.into_iter().chain(wanted.files).filter(|file| mode.covers(file)) {
         plan.add_file(&file, project)?;
     }
     Ok(plan)
@@ -108,7 +97,7 @@ pub(crate) fn home_files(machine: &Machine, providers: &[Provider]) -> anyhow::R
     let framework = templates::framework(&program, ".paqad/changes", false);
     let mut files = vec![File {
         path: machine.framework_folder().join("AGENT-BOOTSTRAP.md"),
-        reach: Reach::Home,
+        scope: FileScope::Home,
         content: Content::Generated(fill(
             template!("bootstrap.md"),
             &[("framework", &framework), ("paqad", &program)],
@@ -133,12 +122,4 @@ pub fn ignored_by_git(project: &Project) -> Option<String> {
         "git ignores {}, so teammates will not get it; add `!.paqad/` to .gitignore",
         paqad_engine::util::text::some_of(ignored.lines())
     ))
-}
-
-/// A file's text with every byte kept, so that it can be written back.
-pub(crate) fn read_exactly(path: &std::path::Path) -> anyhow::Result<Option<String>> {
-    let text = files::read(path, EDIT_LIMIT)?.map(String::from_utf8).transpose();
-    text.ok().with_context(|| {
-        format!("{} is not UTF-8 text; save it as UTF-8 and try again", path.display())
-    })
 }

@@ -5,14 +5,20 @@ use paqad_engine::project::{Project, config, rules, settings};
 use paqad_engine::util::files;
 use strum::VariantArray;
 
-use super::{Content, File, Plan, Reach, project as managed};
+use super::{Content, File, FileScope, Plan, project as managed};
+use crate::hosts::hook_file::remove;
+use crate::hosts::{Host, Provider};
+use crate::machine::Machine;
+use crate::stack;
 use crate::stack::{Stack, Survey};
-use crate::{Host, Machine, Provider, stack, unwiring};
 
 /// What would take Paqad's part out of each file. It writes nothing.
 pub fn plan(project: &Project, machine: &Machine) -> anyhow::Result<Plan> {
-    let file =
-        |path: &str, content| File { path: project.root.join(path), reach: Reach::Shared, content };
+    let file = |path: &str, content| File {
+        path: project.root.join(path),
+        scope: FileScope::Shared,
+        content,
+    };
     let mut all = managed::for_providers(
         project,
         machine,
@@ -47,7 +53,7 @@ pub fn plan(project: &Project, machine: &Machine) -> anyhow::Result<Plan> {
     }
     let hook_file = Host::CodexCli.hook_file(project);
     let codex = files::read_text(&hook_file).ok().flatten().unwrap_or_default();
-    if hook_file.starts_with(&project.root) && unwiring::moves_others(&codex) {
+    if hook_file.starts_with(&project.root) && remove::moves_others(&codex) {
         plan.notes.push(
             "Other hooks in .codex/hooks.json have moved up, so approve them again in Codex's \
              /hooks."

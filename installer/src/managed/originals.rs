@@ -8,7 +8,7 @@ use paqad_engine::state::Store;
 use paqad_engine::util::digest::ShortHash;
 use serde::{Deserialize, Serialize};
 
-use crate::lock::Lock;
+use crate::sys::lock::Lock;
 
 const FILE: &str = "files.json";
 

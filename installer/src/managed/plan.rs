@@ -10,7 +10,8 @@ use strum::Display;
 
 use super::content::Next;
 use super::originals::Originals;
-use super::{Content, File, Reach, read_exactly};
+use super::{Content, File, FileScope};
+use crate::sys::text_file::read_exactly;
 
 /// What happens to a file, as the user is told.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
@@ -34,7 +35,7 @@ pub struct Step {
     /// The file, by the name that the user knows.
     pub path: PathBuf,
     /// Whom it is for.
-    pub reach: Reach,
+    pub reach: FileScope,
     /// What happens to it.
     pub action: Action,
     pub(super) effect: Effect,
@@ -95,7 +96,7 @@ impl Plan {
     /// Renames `path` out of the way, with `.npm` added, before anything is written there.
     pub(super) fn set_aside(&mut self, path: PathBuf) {
         let effect = Effect::SetAside(crate::migration::home::aside(&path));
-        self.steps.push(Step { path, reach: Reach::Home, action: Action::Rename, effect });
+        self.steps.push(Step { path, reach: FileScope::Home, action: Action::Rename, effect });
     }
 
     pub(super) fn add_file(
@@ -125,7 +126,7 @@ impl Plan {
             Next::Same => {}
             Next::Edited => self.steps.push(Step {
                 path: file.path.clone(),
-                reach: file.reach,
+                reach: file.scope,
                 action: Action::Keep,
                 effect: Effect::Nothing,
             }),
@@ -135,7 +136,7 @@ impl Plan {
                     .map(|current| self.original(file, current))
                     .transpose()?
                     .flatten();
-                let is_needed = file.reach != Reach::Home
+                let is_needed = file.scope != FileScope::Home
                     && !matches!(file.content, Content::Migrated(_))
                     && file.content.without(&text)? != original;
                 if let Some(originals) = self.originals.as_mut().filter(|_| is_needed) {
@@ -183,7 +184,7 @@ impl Plan {
         };
         self.steps.push(Step {
             path: file.path.clone(),
-            reach: file.reach,
+            reach: file.scope,
             action,
             effect: Effect::Write { target, before, after },
         });
@@ -199,13 +200,15 @@ impl Plan {
 /// the user may link a file of their own to their dotfiles.
 fn target(file: &File, project: Option<&Project>) -> anyhow::Result<PathBuf> {
     let target = paths::real(&file.path);
-    let Some(project) = project.filter(|_| file.reach != Reach::Home) else { return Ok(target) };
+    let Some(project) = project.filter(|_| file.scope != FileScope::Home) else {
+        return Ok(target);
+    };
     let repository = &project.repository;
     let inside =
         [&repository.top, &repository.main_checkout()].iter().any(|top| target.starts_with(top))
             && !target.starts_with(repository.common_dir());
     ensure!(
-        inside || file.reach == Reach::Local && !has_committed_link(project, &file.path),
+        inside || file.scope == FileScope::Local && !has_committed_link(project, &file.path),
         "{} leads out of the project, to {}; make it a file of its own",
         file.path.display(),
         target.display()

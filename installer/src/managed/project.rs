@@ -5,12 +5,14 @@ use paqad_engine::project::config::ProjectFile;
 use paqad_engine::project::{Project, config, rules};
 use paqad_engine::util::paths;
 
-use super::{Content, File, Markers, Occasion, Reach, TEAM_SETTINGS, read_exactly};
+use super::{Content, File, FileScope, Markers, PlanMode, TEAM_SETTINGS};
+use crate::hosts::hook_file::Wiring;
+use crate::hosts::{Host, Provider, codex};
+use crate::machine::Machine;
 use crate::migration::{self, Migration};
 use crate::stack::{Stack, Survey};
+use crate::sys::text_file::read_exactly;
 use crate::templates::template;
-use crate::wiring::Wiring;
-use crate::{Host, Machine, Provider, codex};
 
 /// A project's part of a plan.
 #[derive(Debug, Default)]
@@ -33,16 +35,16 @@ pub fn suggested_providers(project: &Project) -> Vec<Provider> {
 }
 
 fn shared(project: &Project, path: &str, content: Content) -> File {
-    File { path: project.root.join(path), reach: Reach::Shared, content }
+    File { path: project.root.join(path), scope: FileScope::Shared, content }
 }
 
 pub(super) fn wanted(
     project: &Project,
     machine: &Machine,
-    occasion: Occasion<'_>,
+    mode: PlanMode<'_>,
 ) -> anyhow::Result<Wanted> {
-    let (first_time, mut chosen) = match occasion {
-        Occasion::Onboard(added) => (!project.root.join(config::PATH).exists(), added.to_vec()),
+    let (first_time, mut chosen) = match mode {
+        PlanMode::Onboard(added) => (!project.root.join(config::PATH).exists(), added.to_vec()),
         _ => (false, Vec::new()),
     };
     let migrates = first_time && migration::is_due(project);
@@ -51,14 +53,14 @@ pub(super) fn wanted(
     } else if !first_time {
         chosen.extend(providers(&ProjectFile::load(project)?));
     }
-    if chosen.is_empty() && matches!(occasion, Occasion::Onboard(_)) {
+    if chosen.is_empty() && matches!(mode, PlanMode::Onboard(_)) {
         chosen.push(Provider::CodexCli);
     }
     chosen.sort();
     chosen.dedup();
 
     // The search reads many folders, and only committed files depend on it.
-    let catalog = if occasion.changes_shared_files() { Stack::all()? } else { Vec::new() };
+    let catalog = if mode.changes_shared_files() { Stack::all()? } else { Vec::new() };
     let survey = Survey::of(project, &catalog);
     let (stacks, checks) = (survey.stacks(), if first_time { survey.checks() } else { Vec::new() });
     let mut files = for_providers(project, machine, &chosen, &stacks)?;
@@ -112,8 +114,8 @@ pub(super) fn for_providers(
             &format!("{}/.gitignore", host.traits().folder),
             Content::Ignore(host.traits().ignored),
         ));
-        let (wiring, reach) = Wiring::new(host, project, machine)?;
-        files.push(File { path: host.hook_file(project), reach, content: Content::Hooks(wiring) });
+        let (wiring, scope) = Wiring::new(host, project, machine)?;
+        files.push(File { path: host.hook_file(project), scope, content: Content::Hooks(wiring) });
         if host == Host::CodexCli {
             files.extend(codex::project_files(project, stacks)?);
         }

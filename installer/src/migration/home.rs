@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use paqad_engine::util::files;
 
-use crate::Machine;
-use crate::managed::stamp;
+use crate::machine::Machine;
+use crate::templates::stamp;
 
 /// Where a file of the npm Paqad's is kept while this one has its place.
 pub(crate) fn aside(path: &Path) -> PathBuf {

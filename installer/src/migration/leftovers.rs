@@ -4,8 +4,7 @@ use paqad_engine::project;
 use paqad_engine::util::text;
 use serde_json::{Value, json};
 
-use crate::Host;
-use crate::host::Traits;
+use crate::hosts::{Host, Traits};
 
 const SCRIPTS: &[&str] = &[
     "agent-entry-gate",

@@ -13,8 +13,11 @@ use paqad_engine::{git, project};
 use strum::VariantArray;
 use yaml_rust2::{Yaml, YamlLoader};
 
-use crate::managed::{Content, File, Reach, read_exactly};
-use crate::{Host, Machine, Provider, unwiring};
+use crate::hosts::hook_file::remove;
+use crate::hosts::{Host, Provider};
+use crate::machine::Machine;
+use crate::managed::{Content, File, FileScope};
+use crate::sys::text_file::read_exactly;
 
 const MANIFEST: &str = ".paqad/onboarding-manifest.json";
 /// What this Paqad reads in `.paqad/`.
@@ -103,12 +106,12 @@ pub(crate) fn cleaned(project: &Project) -> anyhow::Result<Vec<File>> {
     if let Some(text) =
         read_exactly(&path).ok().flatten().filter(|text| leftovers::runs_script(text))
     {
-        let rest = unwiring::without_npms(Host::ClaudeCode, &text)
+        let rest = remove::without_npms(Host::ClaudeCode, &text)
             .map_err(|error| error.context(format!("{name} cannot be edited")))?;
         let is_tracked = git::is_tracked(&project.root, &name)?;
         files.push(File {
             path,
-            reach: if is_tracked { Reach::Shared } else { Reach::Local },
+            scope: if is_tracked { FileScope::Shared } else { FileScope::Local },
             content: Content::Migrated(rest),
         });
     }
@@ -118,7 +121,7 @@ pub(crate) fn cleaned(project: &Project) -> anyhow::Result<Vec<File>> {
             read_exactly(&path).ok().flatten().and_then(|text| leftovers::git_hook_without(&text));
         files.extend(rest.map(|rest| File {
             path,
-            reach: Reach::Local,
+            scope: FileScope::Local,
             content: Content::Migrated(rest),
         }));
     }

@@ -7,8 +7,9 @@ use paqad_engine::project::{Project, rules};
 use yaml_rust2::Yaml;
 
 use super::Migration;
-use crate::machine::posix_word;
-use crate::managed::{Content, File, Reach, read_exactly, with_line_ends_of};
+use crate::managed::{Content, File, FileScope};
+use crate::sys::quote::posix_word;
+use crate::sys::text_file::{read_exactly, with_line_ends_of};
 
 const MAP: &str = "docs/instructions/rules/rule-script-map.yml";
 /// For scripts whose rule is gone or not named.
@@ -67,7 +68,7 @@ pub(super) fn carry_over(project: &Project, migration: &mut Migration) -> anyhow
             let added = with_line_ends_of(&before, &format!("{comments}\n"));
             migration.files.push(File {
                 path,
-                reach: Reach::Shared,
+                scope: FileScope::Shared,
                 content: Content::Migrated(before + &added),
             });
         }

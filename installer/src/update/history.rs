@@ -7,7 +7,7 @@ use paqad_engine::project::settings::{Key, Settings, Value};
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::Machine;
+use crate::machine::Machine;
 
 const FILE: &str = "update.json";
 /// The wait after a first failure. It doubles with each one that follows.

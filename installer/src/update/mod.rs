@@ -25,11 +25,12 @@ use paqad_engine::util::files;
 use paqad_engine::util::files::{Access, Staged};
 use semver::Version;
 
-use crate::install::{self, Keg, Origin, Record, program};
-use crate::lock::Lock;
-use crate::machine::PROGRAM;
+use crate::checkpoint;
+use crate::machine::{Machine, PROGRAM};
+use crate::program::{self, InstallRecord, Keg, Origin, previous_program};
 use crate::release::Manifest;
-use crate::{Machine, checkpoint, group};
+use crate::sys::group;
+use crate::sys::lock::Lock;
 
 const BREW_TIME: Duration = Duration::from_mins(30);
 const REFRESH_TIME: Duration = Duration::from_mins(1);
@@ -181,7 +182,7 @@ impl<'a> Updater<'a> {
 
     fn replace(
         &self,
-        mut record: Record,
+        mut record: InstallRecord,
         installed: &Version,
         progress: Progress<'_>,
     ) -> anyhow::Result<Offer> {
@@ -217,13 +218,13 @@ impl<'a> Updater<'a> {
                     Access::Executable,
                 )?
                 .commit()?;
-                install::install_shared(self.machine, |name| files.get(name).cloned())?;
+                program::install_shared(self.machine, |name| files.get(name).cloned())?;
                 checkpoint("kept");
                 Ok(())
             })?;
             checkpoint("swapped");
             // A mislabelled release may have set `as_of` too high. The one that runs has the last word.
-            Record::new(record.owner, manifest.channel(&record.channel.target))
+            InstallRecord::new(record.owner, manifest.channel(&record.channel.target))
                 .save(self.machine)?;
         }
         Ok(offer)
@@ -309,9 +310,4 @@ impl<'a> Updater<'a> {
         self.settle(&to)?;
         Ok(Outcome::Updated { from, to })
     }
-}
-
-/// Where the program from before the last update is kept.
-pub(crate) fn previous_program(machine: &Machine) -> PathBuf {
-    machine.paqad_home().join("previous").join(PROGRAM)
 }

@@ -8,8 +8,9 @@ use paqad_engine::util::digest::Digest;
 use paqad_engine::util::files;
 use serde_json::{Value, json};
 
-use crate::wiring::{Placed, Wanted};
-use crate::{HookEvent, Host, Machine};
+use crate::hosts::hook_file::{Placed, Wanted};
+use crate::hosts::{HookEvent, Host};
+use crate::machine::Machine;
 
 /// Codex's own defaults for a handler, in seconds and in tokens.
 const DEFAULT_TIMEOUT: u64 = 600;

@@ -1,6 +1,7 @@
 //! What Paqad writes for the Codex CLI, and what it reads of Codex's own settings.
 
 pub mod config;
+pub mod model_policy;
 mod program;
 
 use std::collections::BTreeMap;
@@ -12,16 +13,17 @@ pub use program::program;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::managed::{Content, File, Reach};
+use crate::hosts::hook_file;
+use crate::machine::Machine;
+use crate::managed::{Content, File, FileScope};
 use crate::stack::Stack;
 use crate::templates::{self, fill, template};
-use crate::{Machine, wiring};
 
 /// The files in `.codex/` besides the hook file and its ignore file.
 pub(crate) fn project_files(project: &Project, stacks: &[Stack]) -> anyhow::Result<Vec<File>> {
-    let file = |name: &str, reach, content| File {
+    let file = |name: &str, scope, content| File {
         path: project.root.join(".codex").join(name),
-        reach,
+        scope,
         content,
     };
     let names = [
@@ -40,12 +42,12 @@ pub(crate) fn project_files(project: &Project, stacks: &[Stack]) -> anyhow::Resu
     Ok(vec![
         file(
             "settings.hooks.json",
-            Reach::Local,
+            FileScope::Local,
             Content::Generated(template!("codex/settings.hooks.json").to_owned()),
         ),
         file(
             "mcp.json",
-            Reach::Shared,
+            FileScope::Shared,
             Content::Seed(fill(
                 template!("codex/mcp.json"),
                 &[("servers", &nested(&suggestions(stacks))?)],
@@ -53,7 +55,7 @@ pub(crate) fn project_files(project: &Project, stacks: &[Stack]) -> anyhow::Resu
         ),
         file(
             "cache.json",
-            Reach::Shared,
+            FileScope::Shared,
             Content::Generated(fill(
                 template!("codex/cache.json"),
                 &[("stack", &nested(&stack_names)?)],
@@ -61,7 +63,7 @@ pub(crate) fn project_files(project: &Project, stacks: &[Stack]) -> anyhow::Resu
         ),
         file(
             "memory.json",
-            Reach::Shared,
+            FileScope::Shared,
             Content::Generated(fill(
                 template!("codex/memory.json"),
                 &[("files", &nested(&written)?)],
@@ -114,14 +116,14 @@ pub(crate) fn helper(machine: &Machine, stage: Stage) -> anyhow::Result<File> {
     })?;
     Ok(File {
         path: helper_path(machine, stage),
-        reach: Reach::Home,
+        scope: FileScope::Home,
         content: Content::Generated(fill(template!("helpers/codex.toml"), &[("fields", &fields)])),
     })
 }
 
 /// Why Codex would drop this whole file, though it is JSON.
 pub(crate) fn why_dropped(text: &str, file: &Value) -> Option<String> {
-    if let Some(reason) = wiring::why_unread(text) {
+    if let Some(reason) = hook_file::why_unread(text) {
         return Some(reason);
     }
     if let Some(key) =
@@ -129,7 +131,7 @@ pub(crate) fn why_dropped(text: &str, file: &Value) -> Option<String> {
     {
         return Some(format!("it has the top-level key `{key}`; remove that"));
     }
-    let mut timeouts = wiring::handlers(file).flatten().map(|handler| &handler["timeout"]);
+    let mut timeouts = hook_file::handlers(file).flatten().map(|handler| &handler["timeout"]);
     timeouts
         .find(|timeout| !timeout.is_null() && !timeout.is_u64())
         .map(|timeout| format!("the timeout {timeout} is not a whole number of seconds"))

@@ -1,14 +1,19 @@
 //! Finding, trying and replacing a Paqad program.
 
+mod origin;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Context;
+pub use origin::{InstallRecord, Keg, Origin, Owner};
 use paqad_engine::util::{files, text};
 use semver::Version;
 
-use crate::group;
+use crate::machine::{Machine, PROGRAM};
+use crate::release::{self, Channel};
+use crate::sys::group;
 
 /// Long enough for a virus scanner's first look at a new program.
 const START_TIME: Duration = Duration::from_secs(15);
@@ -73,5 +78,33 @@ pub(crate) fn sweep(program: &Path) {
 
 /// Where a new program is tried before it goes in: beside the old one, so that the move is a rename.
 pub(crate) fn stage_for(program: &Path) -> PathBuf {
-    program.with_file_name(format!("{LEFTOVER_PREFIX}stage")).join(crate::machine::PROGRAM)
+    program.with_file_name(format!("{LEFTOVER_PREFIX}stage")).join(PROGRAM)
+}
+
+/// Where the program from before the last update is kept.
+pub(crate) fn previous_program(machine: &Machine) -> PathBuf {
+    machine.paqad_home().join("previous").join(PROGRAM)
+}
+
+/// The update channel of the release that is unpacked in `folder`, if one is.
+pub(crate) fn channel_in(folder: &Path) -> anyhow::Result<Option<Channel>> {
+    let path = folder.join(release::CHANNEL_FILE);
+    let channel = files::read_text(&path)?.map(|text| serde_json::from_str(&text));
+    channel
+        .transpose()
+        .with_context(|| format!("{} is damaged; download Paqad again", path.display()))
+}
+
+/// Installs the man page and the completions, where `man` and the shells look beside `bin/`.
+pub(crate) fn install_shared(
+    machine: &Machine,
+    content: impl Fn(&str) -> Option<Vec<u8>>,
+) -> anyhow::Result<()> {
+    for (name, bytes) in release::shared_files().filter_map(|name| Some((name, content(name)?))) {
+        let path = machine.paqad_home().join(name);
+        if fs_err::read(&path).ok().as_ref() != Some(&bytes) {
+            files::write(&path, &bytes)?;
+        }
+    }
+    Ok(())
 }

@@ -8,7 +8,7 @@ use paqad_engine::shell;
 use paqad_engine::util::{files, text};
 
 use super::files_below;
-use crate::Machine;
+use crate::machine::Machine;
 
 /// What would go wrong when the project's skills call Codex, each with file and line.
 pub(crate) fn skill_problems(root: &Path, machine: &Machine) -> Vec<String> {

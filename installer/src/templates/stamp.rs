@@ -6,7 +6,7 @@ const PLACEHOLDER: &str = "{{stamp}}";
 pub(crate) const LABEL: &str = "paqad-stamp:";
 
 /// `text` with its first `{{stamp}}` filled in.
-pub(super) fn apply(text: &str) -> String {
+pub(crate) fn apply(text: &str) -> String {
     text.replacen(PLACEHOLDER, &format!("{LABEL}{}", ShortHash::of(text)), 1)
 }
 

@@ -12,13 +12,13 @@ use paqad_engine::util::{files, text};
 
 /// A running process, in a group of its own.
 #[derive(Debug)]
-pub struct Group {
+pub struct ProcessGroup {
     first: Child,
     #[cfg(windows)]
     job: Option<job::Job>,
 }
 
-impl Group {
+impl ProcessGroup {
     /// Takes the command by value, so that its ends of the pipes close here.
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         #[cfg(unix)]
@@ -68,7 +68,7 @@ pub(crate) fn output_of(mut command: Command, timeout: Duration) -> anyhow::Resu
     let name = command.get_program().display().to_string();
     let (reader, writer) = io::pipe()?;
     command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-    let group = Group::spawn(command).with_context(|| format!("{name} does not start"))?;
+    let group = ProcessGroup::spawn(command).with_context(|| format!("{name} does not start"))?;
     let (sender, receiver) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
         let mut bytes = Vec::new();

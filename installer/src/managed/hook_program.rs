@@ -5,15 +5,11 @@ use std::path::Path;
 use paqad_engine::util::files;
 
 use super::plan::Effect;
-use super::{Action, Occasion, Plan, Reach, Step};
-use crate::Machine;
-use crate::install::{Record, program};
+use super::{Action, FileScope, Plan, PlanMode, Step};
+use crate::machine::Machine;
+use crate::program::{self, InstallRecord};
 
-pub(super) fn plan(
-    machine: &Machine,
-    occasion: Occasion<'_>,
-    plan: &mut Plan,
-) -> anyhow::Result<()> {
+pub(super) fn plan(machine: &Machine, mode: PlanMode<'_>, plan: &mut Plan) -> anyhow::Result<()> {
     // The npm Paqad made this a link into its package, which must not be written through.
     let current = machine.framework_folder();
     if current.is_symlink() {
@@ -30,13 +26,13 @@ pub(super) fn plan(
     let existing = dunce::canonicalize(&stable).ok();
     // An installer's copy keeps itself current, and some other copy must not displace it in passing.
     let is_installed =
-        existing.is_some() && Record::path(machine).exists() && occasion != Occasion::Install;
+        existing.is_some() && InstallRecord::path(machine).exists() && mode != PlanMode::Install;
     if existing.as_ref() == Some(&running) || is_installed {
         return Ok(());
     }
     if let Some(effect) = provide(&running, &stable)? {
         let action = if existing.is_some() { Action::Update } else { Action::Create };
-        plan.steps.push(Step { path: stable, reach: Reach::Home, action, effect });
+        plan.steps.push(Step { path: stable, reach: FileScope::Home, action, effect });
     }
     Ok(())
 }
@@ -45,7 +41,7 @@ pub(super) fn plan(
 /// there it may be deleted or rebuilt, perhaps by the very agent that it checks.
 fn provide(running: &Path, stable: &Path) -> anyhow::Result<Option<Effect>> {
     #[cfg(unix)]
-    if let Some(keg) = crate::install::Keg::holding(running) {
+    if let Some(keg) = program::Keg::holding(running) {
         return Ok(Some(Effect::Link(keg.lasting_path(running))));
     } else if running
         .ancestors()

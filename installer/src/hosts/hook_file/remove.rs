@@ -4,8 +4,8 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstNode, CstRootNode};
 use serde_json::Value;
 
+use crate::hosts::{Host, hook_file};
 use crate::migration::leftovers;
-use crate::{Host, wiring};
 
 fn command(handler: &CstNode) -> Option<String> {
     handler.as_object()?.get("command")?.value()?.as_string_lit()?.decoded_value().ok()
@@ -25,7 +25,7 @@ fn without(
     goes: impl Fn(&str) -> bool,
     emptied: Emptied,
 ) -> anyhow::Result<String> {
-    wiring::parse(host, text)?;
+    hook_file::parse(host, text)?;
     let (mark, body) = paqad_engine::util::text::split_mark(text);
     let root = CstRootNode::parse(body, &ParseOptions::default())?;
     let Some(top) = root.object_value() else { return Ok(text.to_owned()) };
@@ -77,7 +77,7 @@ pub(crate) fn without_paqads(host: Host, text: &str) -> anyhow::Result<Option<St
     let rest = without(
         host,
         text,
-        |line| wiring::calls_paqad(line) || leftovers::is_hook(line),
+        |line| hook_file::calls_paqad(line) || leftovers::is_hook(line),
         Emptied::Goes,
     )?;
     Ok(Some(rest).filter(|rest| rest.split_whitespace().collect::<String>() != "{}"))
@@ -85,10 +85,10 @@ pub(crate) fn without_paqads(host: Host, text: &str) -> anyhow::Result<Option<St
 
 /// Whether, in Codex's file, another handler comes after one of Paqad's.
 pub(crate) fn moves_others(text: &str) -> bool {
-    let file = wiring::parse(Host::CodexCli, text).unwrap_or_default();
+    let file = hook_file::parse(Host::CodexCli, text).unwrap_or_default();
     let is_ours =
-        |handler: &Value| wiring::calls_paqad(handler["command"].as_str().unwrap_or_default());
-    wiring::handlers(&file).any(|handlers| {
+        |handler: &Value| hook_file::calls_paqad(handler["command"].as_str().unwrap_or_default());
+    hook_file::handlers(&file).any(|handlers| {
         handlers.map(is_ours).skip_while(|is_ours| !is_ours).any(|is_ours| !is_ours)
     })
 }

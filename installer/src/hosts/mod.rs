@@ -1,13 +1,20 @@
 //! The agents that call Paqad through hooks, and the events at which they call it.
 
+pub(crate) mod claude;
+pub mod codex;
+pub(crate) mod gemini;
+pub mod guarded;
+pub(crate) mod hook_file;
+pub(crate) mod provider;
+
 use std::path::PathBuf;
 
 use paqad_engine::project::Project;
 use paqad_engine::util::text;
+pub use provider::Provider;
 use strum::{Display, EnumString, VariantArray};
 
 use crate::templates::template;
-use crate::{claude, codex, gemini};
 
 /// The folders where agents keep their own settings. What is in them is not feature work.
 pub const HOST_FOLDERS: &[&str] = &[

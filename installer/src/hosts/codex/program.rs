@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use paqad_engine::project::Project;
 
-use crate::Machine;
+use crate::machine::Machine;
 
 /// The Codex program, from a part of `PATH` that the project's agent cannot write.
 pub fn program(machine: &Machine, project: &Project) -> Option<PathBuf> {

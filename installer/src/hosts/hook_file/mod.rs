@@ -3,6 +3,8 @@
 //! Codex files an approval under a handler's position and a hash of its definition. So a handler is
 //! only ever appended or corrected where it stands, and its command holds no version.
 
+pub(crate) mod remove;
+
 use std::collections::BTreeMap;
 
 use anyhow::{Context, anyhow, ensure};
@@ -13,10 +15,10 @@ use paqad_engine::project::Project;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::host::Traits;
-use crate::machine::{posix_word, powershell_program};
-use crate::managed::Reach;
-use crate::{HookEvent, Host, Machine, unwiring};
+use crate::hosts::{HookEvent, Host, Traits};
+use crate::machine::Machine;
+use crate::scope::FileScope;
+use crate::sys::quote::{posix_word, powershell_program};
 
 /// The events without which nothing is enforced.
 pub(crate) const MAIN_EVENTS: [HookEvent; 4] =
@@ -172,7 +174,7 @@ impl Wiring {
         host: Host,
         project: &Project,
         machine: &Machine,
-    ) -> anyhow::Result<(Self, Reach)> {
+    ) -> anyhow::Result<(Self, FileScope)> {
         let Traits { folder, hook_file: name, .. } = host.traits();
         let is_tracked = git::is_tracked(&project.root, &format!("{folder}/{name}"))?;
         let path = machine.program().to_string_lossy().into_owned();
@@ -183,7 +185,7 @@ impl Wiring {
             if is_tracked || cfg!(windows) { from_home.to_owned() } else { posix_word(&path) };
         let windows = has_own_windows_command
             .then(|| if is_tracked { from_home.to_owned() } else { powershell_program(&path) });
-        Ok((Self { host, program, windows }, if is_tracked { Reach::Shared } else { Reach::Local }))
+        Ok((Self { host, program, windows }, FileScope::in_project(is_tracked)))
     }
 
     fn commands(&self, wanted: &Wanted) -> Vec<(&'static str, String)> {
@@ -208,7 +210,7 @@ impl Wiring {
         let text = Some(text.trim_start_matches('\u{feff}'))
             .filter(|text| !text.trim().is_empty())
             .unwrap_or("{}\n");
-        let text = &unwiring::without_npms(self.host, text)?;
+        let text = &remove::without_npms(self.host, text)?;
         let file = parse(self.host, text)?;
         let root = CstRootNode::parse(text, &ParseOptions::default())?;
         let hooks = root

@@ -1,5 +1,7 @@
 //! The texts in `templates/`, embedded at build time, and how they are filled in.
 
+pub(crate) mod stamp;
+
 use paqad_engine::model::stage::Stage;
 
 /// The text of a file in `templates/`.

@@ -8,7 +8,7 @@ use paqad_engine::util::files;
 use semver::Version;
 
 use super::files_below;
-use crate::Machine;
+use crate::machine::Machine;
 
 /// The companion script of the plugin that Claude Code has installed, or else of its newest version.
 pub fn companion(machine: &Machine) -> anyhow::Result<PathBuf> {

@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::Context;
 use paqad_engine::util::files;
 
-use crate::Machine;
-use crate::codex::config::Config;
+use crate::hosts::codex::config::Config;
+use crate::machine::Machine;
 
 /// Where a team pins the model.
 const PIN_FILE: &str = "docs/infrastructure/codex-config-policy.toml";

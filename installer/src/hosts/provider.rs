@@ -4,7 +4,7 @@ use paqad_engine::project::Project;
 use paqad_engine::util::text;
 use strum::{Display, EnumString, VariantArray};
 
-use crate::Host;
+use crate::hosts::Host;
 use crate::templates::template;
 
 /// A coding agent. Those that are no [`Host`] get only an entry file.

@@ -6,8 +6,8 @@ use paqad_engine::model::stage::Stage;
 use paqad_engine::project::Project;
 use serde_json::Value;
 
-use crate::Machine;
-use crate::managed::{Content, File, Reach};
+use crate::machine::Machine;
+use crate::managed::{Content, File, FileScope};
 use crate::templates::{self, fill, template};
 
 pub(crate) fn helper_path(machine: &Machine, stage: Stage) -> PathBuf {
@@ -25,7 +25,7 @@ pub(crate) fn helper(machine: &Machine, stage: Stage) -> File {
     ];
     File {
         path: helper_path(machine, stage),
-        reach: Reach::Home,
+        scope: FileScope::Home,
         content: Content::Generated(fill(template!("helpers/claude.md"), &values)),
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::Machine;
+use crate::machine::Machine;
 
 pub(crate) fn user_settings(machine: &Machine) -> PathBuf {
     machine.gemini_home.join("settings.json")

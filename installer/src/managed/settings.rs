@@ -8,8 +8,9 @@ use paqad_engine::project::{Project, settings};
 use paqad_engine::util::paths::RelPath;
 use paqad_engine::util::{files, paths};
 
-use crate::Machine;
-use crate::managed::{self, TEAM_SETTINGS};
+use super::TEAM_SETTINGS;
+use crate::machine::Machine;
+use crate::sys::text_file::read_exactly;
 
 /// Sets `key`, keeps every other byte of the file, and gives the file's path.
 pub fn set(
@@ -33,7 +34,7 @@ pub fn set(
             bail!("Paqad cannot set {key} in the environment; export it in your shell")
         }
     };
-    let before = managed::read_exactly(&path)?.unwrap_or_default();
+    let before = read_exactly(&path)?.unwrap_or_default();
     let after = settings::assign(&before, key, value);
     if after != before {
         files::write(&path, after.as_bytes())?;

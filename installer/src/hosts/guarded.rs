@@ -8,8 +8,9 @@ use paqad_engine::project::protection::{Extent, Guarded};
 use serde_json::Value;
 use strum::VariantArray;
 
-use crate::codex::config::Config;
-use crate::{Host, Machine, claude, codex, gemini, wiring};
+use crate::hosts::codex::config::Config;
+use crate::hosts::{Host, claude, codex, gemini, hook_file};
+use crate::machine::Machine;
 
 /// For every host, since one agent could switch off another's hooks.
 pub fn files(project: &Project, machine: &Machine) -> Vec<Guarded> {
@@ -28,7 +29,7 @@ pub fn files(project: &Project, machine: &Machine) -> Vec<Guarded> {
     let trust = move |text: &str| {
         format!(
             "{:?}",
-            gemini::trusts(&wiring::parse(Host::GeminiCli, text).unwrap_or_default(), &root)
+            gemini::trusts(&hook_file::parse(Host::GeminiCli, text).unwrap_or_default(), &root)
         )
     };
 
@@ -52,18 +53,18 @@ pub fn files(project: &Project, machine: &Machine) -> Vec<Guarded> {
 
 /// Paqad's handlers in a settings file, and the switches that would turn them off.
 fn paqads_part(host: Host, text: &str) -> String {
-    let file: Value = wiring::parse(host, text).unwrap_or_default();
+    let file: Value = hook_file::parse(host, text).unwrap_or_default();
     if file.is_null() {
         return String::new();
     }
-    let handler = |wanted: wiring::Wanted| {
+    let handler = |wanted: hook_file::Wanted| {
         let placed = wanted.find_in(&file)?;
         // Codex's approval goes with the position.
         let position = (host == Host::CodexCli).then_some((placed.group, placed.index));
         Some(format!("{} {position:?} {}", wanted.label(), placed.handler))
     };
     let mut parts: Vec<_> =
-        wiring::wanted(host).unwrap_or_default().into_iter().filter_map(handler).collect();
+        hook_file::wanted(host).unwrap_or_default().into_iter().filter_map(handler).collect();
     parts.extend(host.switches(text, &file));
     parts.join("\n")
 }

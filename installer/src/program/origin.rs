@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use paqad_engine::util::files;
 use serde::{Deserialize, Serialize};
 
-use crate::Machine;
+use crate::machine::Machine;
 use crate::release::Channel;
 
 const FORMAT: u32 = 1;
@@ -15,7 +15,7 @@ const FORMAT: u32 = 1;
 #[derive(Debug)]
 pub enum Origin {
     /// One of Paqad's installers. It updates itself.
-    Installer(Record),
+    Installer(InstallRecord),
     /// Homebrew, which must also do the updating.
     Homebrew(Keg),
     /// A build from source, or a copy made by hand. It is never replaced.
@@ -33,7 +33,7 @@ impl Origin {
         let is_stable =
             !stable.is_symlink() && dunce::canonicalize(&stable).is_ok_and(|stable| stable == real);
         Ok(if is_stable {
-            Record::read(machine)?.map_or(Self::Other, Self::Installer)
+            InstallRecord::read(machine)?.map_or(Self::Other, Self::Installer)
         } else {
             Self::Other
         })
@@ -52,7 +52,7 @@ pub enum Owner {
 
 /// `~/.paqad-ai/install.json`. No project and no variable has a say in it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Record {
+pub struct InstallRecord {
     format: u32,
     /// Who removes it.
     pub owner: Owner,
@@ -60,7 +60,7 @@ pub struct Record {
     pub channel: Channel,
 }
 
-impl Record {
+impl InstallRecord {
     pub(crate) fn new(owner: Owner, channel: Channel) -> Self {
         Self { format: FORMAT, owner, channel }
     }
