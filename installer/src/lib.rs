@@ -3,6 +3,8 @@
 //! [`managed`] describes those files once. `onboard`, `join`, `update` and `doctor` each compute a
 //! plan from that description, and then show, check or apply it.
 
+mod detect;
+mod diagnosis;
 pub mod doctor;
 #[cfg(test)]
 #[path = "../../tests/e2e/support/fuzz.rs"]

@@ -1,10 +1,9 @@
 //! This machine and process, read once and passed in as a value.
 
-use std::env;
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
 use paqad_engine::project::Project;
 use paqad_engine::project::settings::Environment;
 use paqad_engine::state::{Store, user_writes};
@@ -19,10 +18,8 @@ pub(crate) const PROGRAM: &str = if cfg!(windows) { "paqad.exe" } else { "paqad"
 /// Where things are for the user who runs Paqad.
 #[derive(Debug, Clone)]
 pub struct Machine {
-    /// Claude Code's own folder.
-    pub claude_home: PathBuf,
-    /// The Gemini CLI's own folder.
-    pub gemini_home: PathBuf,
+    /// The folders that hosts' variables name, such as `CODEX_HOME`, by variable. Only those set.
+    pub(crate) host_homes: BTreeMap<&'static str, PathBuf>,
     /// Where programs that follow the XDG rules keep their settings.
     pub config_home: PathBuf,
     /// Where zsh keeps its start-up files.
@@ -40,41 +37,6 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// Reads the environment.
-    pub fn detect() -> anyhow::Result<Self> {
-        let home = env::home_dir()
-            .filter(|home| home.is_absolute())
-            .context("the home folder is unknown; set HOME")?;
-        let folder = |variable, default| {
-            let set = env::var_os(variable).and_then(|path| std::path::absolute(path).ok());
-            set.unwrap_or_else(|| home.join(default))
-        };
-        let variables = env::vars_os()
-            .filter(|(name, _)| name.as_encoded_bytes().starts_with(b"PAQAD_"))
-            .map(|(name, value)| {
-                (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned())
-            });
-        let config_home = folder("XDG_CONFIG_HOME", ".config");
-        Ok(Self {
-            zsh_home: folder("ZDOTDIR", ""),
-            login_shell: env::var_os("SHELL").unwrap_or_default().into(),
-            claude_home: folder("CLAUDE_CONFIG_DIR", ".claude"),
-            gemini_home: folder("GEMINI_CLI_HOME", "").join(".gemini"),
-            is_agents: ["CODEX_THREAD_ID", "CLAUDECODE", "GEMINI_CLI"]
-                .iter()
-                .any(|mark| env::var_os(mark).is_some_and(|value| !value.is_empty())),
-            search_path: env::var_os("PATH").unwrap_or_default(),
-            version: crate::version().parse()?,
-            environment: Environment {
-                variables: variables.collect(),
-                codex_home: folder("CODEX_HOME", ".codex"),
-                default_ignore_file: config_home.join("git/ignore"),
-                home,
-            },
-            config_home,
-        })
-    }
-
     /// Paqad's own folder in the home.
     pub fn paqad_home(&self) -> PathBuf {
         self.environment.paqad_home()

@@ -10,10 +10,3 @@ pub enum FileScope {
     /// This user, in all projects.
     Home,
 }
-
-impl FileScope {
-    /// The scope of a project's file that the team may or may not have committed.
-    pub(crate) fn in_project(is_tracked: bool) -> Self {
-        if is_tracked { Self::Shared } else { Self::Local }
-    }
-}

@@ -1,144 +1,109 @@
 //! Checks of the project's own files.
 
-use paqad_engine::project::config;
-use paqad_engine::project::config::ProjectFile;
+use paqad_engine::project::config::{self, ProjectFile};
 use paqad_engine::project::rules::Rulebook;
 use paqad_engine::project::settings::Key;
-use paqad_engine::util::text;
-use paqad_engine::util::text::join;
+use paqad_engine::util::text::{self, join};
 
-use super::Status::{self, Fail, Pass, Warn};
-use super::{DoctorContext, Finding};
+use crate::diagnosis::{DoctorContext, Finding};
 use crate::hosts::Provider;
-use crate::hosts::codex::model_policy::{self, Audit};
-use crate::managed::{self, Action, PlanMode};
+use crate::managed::{self, Action, Plan, PlanMode};
 
-pub(super) fn project_file(DoctorContext { project, settings, .. }: &DoctorContext<'_>) -> Finding {
-    let file = ProjectFile::load(project)?;
-    let enabled = settings.resolve(Key::PaqadEnable);
-    Ok(match file.providers.iter().find_map(|name| Provider::named(name).err()) {
-        Some(unknown) => (Warn, format!("{}: {unknown}", config::PATH)),
-        None if file.providers.is_empty() => {
-            (Fail, format!("{} lists no providers; run `paqad onboard`", config::PATH))
-        }
-        None if !settings.is_on(Key::PaqadEnable) => (
-            Warn,
-            format!(
-                "Paqad is disabled by {}; `paqad enable` turns it on",
-                enabled.origin.unwrap_or_default()
-            ),
-        ),
-        None => match managed::ignored_by_git(project) {
-            Some(warning) => (Warn, warning),
-            None => {
-                (Pass, format!("{} for {}", project.root.display(), join(&file.providers, ", ")))
-            }
-        },
-    })
-}
-
-pub(super) fn checks(context: &DoctorContext<'_>) -> Finding {
-    let checks = ProjectFile::load(context.project)?.checks;
-    Ok(if checks.is_empty() {
-        (
-            Warn,
-            format!(
-                "there are none, so every receipt is Inconclusive; add a [[check]] to {}",
-                config::PATH
-            ),
-        )
+pub(super) fn project_file(context: &DoctorContext<'_>) -> anyhow::Result<Finding> {
+    let DoctorContext { project, settings, .. } = context;
+    let providers = ProjectFile::load(project)?.providers;
+    let finding = if providers.is_empty() {
+        Finding::fail(format!("{} lists no providers; run `paqad onboard`", config::PATH))
+    } else if let Some(unknown) = providers.iter().find_map(|name| Provider::named(name).err()) {
+        Finding::warn(format!("{}: {unknown}", config::PATH))
+    } else if !settings.is_on(Key::PaqadEnable) {
+        let origin = settings.resolve(Key::PaqadEnable).origin.unwrap_or_default();
+        Finding::warn(format!("Paqad is disabled by {origin}; `paqad enable` turns it on"))
+    } else if let Some(warning) = managed::ignored_by_git(project) {
+        Finding::warn(warning)
     } else {
-        (Pass, join(checks.iter().map(|check| text::one_line(&check.run, 80)), "; "))
-    })
+        Finding::pass(format!("{} for {}", project.root.display(), join(&providers, ", ")))
+    };
+    Ok(finding)
 }
 
-pub(super) fn settings(context: &DoctorContext<'_>) -> (Status, String) {
-    match &context.settings.problems[..] {
-        [] => (Pass, "every key and value is known".to_owned()),
-        problems => (
-            Warn,
-            format!(
-                "these are ignored; correct or remove them:\n{}",
-                join(problems.iter().take(100), "\n")
-            ),
-        ),
+pub(super) fn checks(context: &DoctorContext<'_>) -> anyhow::Result<Finding> {
+    let checks = ProjectFile::load(context.project)?.checks;
+    if checks.is_empty() {
+        return Ok(Finding::warn(format!(
+            "there are none, so every receipt is Inconclusive; add a [[check]] to {}",
+            config::PATH
+        )));
+    }
+    Ok(Finding::pass(join(checks.iter().map(|check| text::one_line(&check.run, 80)), "; ")))
+}
+
+pub(super) fn settings(context: &DoctorContext<'_>) -> Finding {
+    let problems = &context.settings.problems;
+    if problems.is_empty() {
+        return Finding::pass("every key and value is known");
+    }
+    Finding::warn(format!(
+        "these are ignored; correct or remove them:\n{}",
+        join(problems.iter().take(100), "\n")
+    ))
+}
+
+pub(super) fn team_floor(context: &DoctorContext<'_>) -> Finding {
+    let lowered = context.settings.uncommitted_lowerings(context.project);
+    if lowered.is_empty() {
+        return Finding::pass("no mode is lower than in the last commit");
+    }
+    Finding::warn(format!(
+        "{} is lowered in .paqad/configs/ but not committed; commit that, or restore it",
+        join(lowered, " and ")
+    ))
+}
+
+pub(super) fn minimum_version(context: &DoctorContext<'_>) -> Finding {
+    let version = &context.machine.version;
+    match context.settings.unmet_minimum(version) {
+        Some(minimum) => Finding::fail(format!(
+            "minimum_version is {minimum}, and this is Paqad {version}; run `paqad self update`"
+        )),
+        None => Finding::pass(format!("Paqad {version} is new enough")),
     }
 }
 
-pub(super) fn floor(context: &DoctorContext<'_>) -> (Status, String) {
-    match &context.settings.uncommitted_lowerings(context.project)[..] {
-        [] => (Pass, "no mode is lower than in the last commit".to_owned()),
-        keys => (
-            Warn,
-            format!(
-                "{} is lowered in .paqad/configs/ but not committed; commit that, or restore it",
-                join(keys, " and ")
-            ),
-        ),
-    }
-}
-
-pub(super) fn minimum_version(
-    DoctorContext { machine, settings, .. }: &DoctorContext<'_>,
-) -> (Status, String) {
-    match settings.unmet_minimum(&machine.version) {
-        Some(minimum) => (
-            Fail,
-            format!(
-                "minimum_version is {minimum}, and this is Paqad {}; run `paqad self update`",
-                machine.version
-            ),
-        ),
-        None => (Pass, format!("Paqad {} is new enough", machine.version)),
-    }
-}
-
-pub(super) fn rules(context: &DoctorContext<'_>) -> (Status, String) {
+pub(super) fn rules(context: &DoctorContext<'_>) -> Finding {
     let book = Rulebook::load(context.project);
-    match &book.problems()[..] {
-        [] => (Pass, format!("{} read", book.rules.len())),
-        problems => {
-            (Fail, format!("these are not enforced until corrected:\n{}", join(problems, "\n")))
+    let problems = book.problems();
+    if problems.is_empty() {
+        return Finding::pass(format!("{} read", book.rules.len()));
+    }
+    Finding::fail(format!("these are not enforced until corrected:\n{}", join(problems, "\n")))
+}
+
+pub(super) fn managed_files(context: &DoctorContext<'_>) -> anyhow::Result<Finding> {
+    let plan = managed::plan(Some(context.project), context.machine, PlanMode::Update)?;
+    let finding = if let Some(missing) = files_with(context, &plan, Action::Create) {
+        Finding::fail(format!(
+            "missing: {missing}; run `paqad update`, or `paqad join` on a new clone"
+        ))
+    } else if let Some(stale) = files_with(context, &plan, Action::Update) {
+        Finding::warn(format!("out of date: {stale}; run `paqad update`"))
+    } else if let Some(edited) = files_with(context, &plan, Action::Keep) {
+        Finding::warn(format!(
+            "edited, so no longer updated: {edited}; delete one and run `paqad update` to get Paqad's"
+        ))
+    } else {
+        Finding::pass("all current")
+    };
+    Ok(finding)
+}
+
+/// The files with this action, as a short list, if there are any. The program has its own check.
+fn files_with(context: &DoctorContext<'_>, plan: &Plan, action: Action) -> Option<String> {
+    let mut names = Vec::new();
+    for step in &plan.steps {
+        if step.action == action && step.path != context.machine.program() {
+            names.push(context.machine.show(Some(context.project), &step.path));
         }
     }
-}
-
-pub(super) fn managed_files(DoctorContext { project, machine, .. }: &DoctorContext<'_>) -> Finding {
-    let plan = managed::plan(Some(project), machine, PlanMode::Update)?;
-    let listed = |action| {
-        let steps = plan
-            .steps
-            .iter()
-            .filter(|step| step.action == action && step.path != machine.program());
-        Some(text::some_of(steps.map(|step| machine.show(Some(project), &step.path))))
-            .filter(|list| !list.is_empty())
-    };
-    Ok(match (listed(Action::Create), listed(Action::Update), listed(Action::Keep)) {
-        (Some(missing), ..) => (
-            Fail,
-            format!("missing: {missing}; run `paqad update`, or `paqad join` on a new clone"),
-        ),
-        (_, Some(stale), _) => (Warn, format!("out of date: {stale}; run `paqad update`")),
-        (.., Some(edited)) => (
-            Warn,
-            format!(
-                "edited, so no longer updated: {edited}; delete one and run `paqad update` to get Paqad's"
-            ),
-        ),
-        _ => (Pass, "all current".to_owned()),
-    })
-}
-
-pub(super) fn pinned_model(DoctorContext { project, machine, .. }: &DoctorContext<'_>) -> Finding {
-    let audit = model_policy::audit(&project.root, machine)?;
-    Ok((if matches!(audit, Audit::Drift { .. }) { Fail } else { Pass }, audit.to_string()))
-}
-
-pub(super) fn skills(
-    DoctorContext { project, machine, .. }: &DoctorContext<'_>,
-) -> (Status, String) {
-    match &model_policy::skill_problems(&project.root, machine)[..] {
-        [] => (Pass, "none has a forbidden option or a path that does not work".to_owned()),
-        problems => (Warn, join(problems, "\n")),
-    }
+    if names.is_empty() { None } else { Some(text::some_of(names)) }
 }

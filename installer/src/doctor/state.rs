@@ -1,38 +1,32 @@
-//! Checks of what the hooks have left behind.
+//! Checks of the state that hooks have written.
 
 use paqad_engine::state::{Store, faults, ledger};
 use paqad_engine::util::{files, text};
 use serde::de::IgnoredAny;
 
-use super::Finding;
-use super::Status::{self, Fail, Pass, Warn};
+use crate::diagnosis::Finding;
 
-pub(super) fn health(store: &Store) -> Finding {
+pub(super) fn health(store: &Store) -> anyhow::Result<Finding> {
     let folder = store.folder().display();
     if !files::is_writable(store.folder()) {
-        return Ok((
-            Fail,
-            format!(
-                "{folder} cannot be written, so hooks let everything pass; correct its \
-                 permissions, or move it away"
-            ),
-        ));
+        return Ok(Finding::fail(format!(
+            "{folder} cannot be written, so hooks let everything pass; correct its permissions, \
+             or move it away"
+        )));
     }
-    Ok(match ledger::read::<IgnoredAny>(store)?.filter(Option::is_none).count() {
-        0 => (Pass, folder.to_string()),
-        damaged => (
-            Warn,
-            format!(
-                "{damaged} rows of the ledger in {folder} are corrupt, and `paqad log` skips them"
-            ),
-        ),
-    })
+    let corrupt = ledger::read::<IgnoredAny>(store)?.filter(Option::is_none).count();
+    if corrupt > 0 {
+        return Ok(Finding::warn(format!(
+            "{corrupt} rows of the ledger in {folder} are corrupt, and `paqad log` skips them"
+        )));
+    }
+    Ok(Finding::pass(folder.to_string()))
 }
 
-pub(super) fn faults(stores: &[Store]) -> (Status, String) {
+pub(super) fn faults(stores: &[Store]) -> Finding {
     let mut details = Vec::new();
     for store in stores {
-        // An unreadable folder is the state check's to report.
+        // `health` reports an unreadable folder.
         let mut recent = faults::read(store).unwrap_or_default();
         recent.retain(faults::Fault::is_recent);
         if !recent.is_empty() {
@@ -50,8 +44,7 @@ pub(super) fn faults(stores: &[Store]) -> (Status, String) {
         }
     }
     if details.is_empty() {
-        (Pass, "none in the last week".to_owned())
-    } else {
-        (Warn, details.join("\n"))
+        return Finding::pass("none in the last week");
     }
+    Finding::warn(details.join("\n"))
 }

@@ -1,70 +1,42 @@
-//! The hosts' files that an agent may not change, or not in Paqad's part.
+//! The hosts' protected files: those that an agent may not change, or not in Paqad's part.
+//!
+//! A file's fingerprint is the text that stands for its protected part. It is hashed into stored
+//! state and compared at the end of the turn, perhaps by a newer Paqad, so it must never change.
 
 use std::path::PathBuf;
 
 use paqad_engine::model::stage::Stage;
 use paqad_engine::project::Project;
 use paqad_engine::project::protection::{Extent, Guarded};
-use serde_json::Value;
 use strum::VariantArray;
 
-use crate::hosts::codex::config::Config;
-use crate::hosts::{Host, claude, codex, gemini, hook_file};
+use super::Host;
+use super::hook_file::HookFormat;
 use crate::machine::Machine;
 
-/// For every host, since one agent could switch off another's hooks.
+/// The protected files of every host, in use or not, since one agent could switch off another's hooks.
 pub fn files(project: &Project, machine: &Machine) -> Vec<Guarded> {
-    let part =
-        |path, part: Box<dyn Fn(&str) -> String>| Guarded { path, extent: Extent::Part(part) };
-    let settings =
-        |host: Host, path: PathBuf| part(path, Box::new(move |text| paqads_part(host, text)));
-    let codex_config = |path| {
-        let project = project.clone();
-        part(
-            path,
-            Box::new(move |text| Config::parse(text).unwrap_or_default().bearing_on(&project)),
-        )
-    };
-    let root = project.root.clone();
-    let trust = move |text: &str| {
-        format!(
-            "{:?}",
-            gemini::trusts(&hook_file::parse(Host::GeminiCli, text).unwrap_or_default(), &root)
-        )
-    };
-
-    let mut files: Vec<_> =
-        Host::VARIANTS.iter().map(|&host| settings(host, host.hook_file(project))).collect();
-    files.extend(
-        claude::other_settings(project, machine).map(|path| settings(Host::ClaudeCode, path)),
-    );
-    files.extend([
-        settings(Host::GeminiCli, gemini::user_settings(machine)),
-        part(gemini::trust_file(machine), Box::new(trust)),
-        codex_config(Config::path(machine)),
-        codex_config(project.root.join(".codex").join("config.toml")),
-    ]);
-    let helpers = Stage::VARIANTS.iter().flat_map(|&stage| {
-        [codex::helper_path(machine, stage), claude::helper_path(machine, stage)]
-    });
-    files.extend(helpers.map(|path| Guarded { path, extent: Extent::Managed }));
+    let mut files = Vec::new();
+    for host in Host::VARIANTS {
+        let spec = host.spec();
+        files.push(hook_settings(host.hook_file(project), spec.hook_format()));
+        files.extend(spec.protected_files(project, machine));
+        if let Some(helpers) = spec.helper_format() {
+            for &stage in Stage::VARIANTS {
+                let path = (helpers.path)(machine, stage);
+                files.push(Guarded { path, extent: Extent::Managed });
+            }
+        }
+    }
     files
 }
 
-/// Paqad's handlers in a settings file, and the switches that would turn them off.
-fn paqads_part(host: Host, text: &str) -> String {
-    let file: Value = hook_file::parse(host, text).unwrap_or_default();
-    if file.is_null() {
-        return String::new();
-    }
-    let handler = |wanted: hook_file::Wanted| {
-        let placed = wanted.find_in(&file)?;
-        // Codex's approval goes with the position.
-        let position = (host == Host::CodexCli).then_some((placed.group, placed.index));
-        Some(format!("{} {position:?} {}", wanted.label(), placed.handler))
-    };
-    let mut parts: Vec<_> =
-        hook_file::wanted(host).unwrap_or_default().into_iter().filter_map(handler).collect();
-    parts.extend(host.switches(text, &file));
-    parts.join("\n")
+/// A file of which only the part that `fingerprint` gives is protected.
+pub(super) fn part(path: PathBuf, fingerprint: impl Fn(&str) -> String + 'static) -> Guarded {
+    Guarded { path, extent: Extent::Part(Box::new(fingerprint)) }
+}
+
+/// A file that can hold hooks, or the switches that turn them off.
+pub(super) fn hook_settings(path: PathBuf, format: &'static dyn HookFormat) -> Guarded {
+    part(path, |text| format.fingerprint(text))
 }

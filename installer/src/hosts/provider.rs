@@ -4,7 +4,7 @@ use paqad_engine::project::Project;
 use paqad_engine::util::text;
 use strum::{Display, EnumString, VariantArray};
 
-use crate::hosts::Host;
+use super::Host;
 use crate::templates::template;
 
 /// A coding agent. Those that are no [`Host`] get only an entry file.
@@ -27,7 +27,7 @@ pub enum Provider {
 
 /// The instructions file that an agent reads by itself.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Entry {
+pub(crate) struct EntryFile {
     pub(crate) path: &'static str,
     /// What a new file starts with, so that the agent always loads it.
     pub(crate) header: &'static str,
@@ -35,6 +35,9 @@ pub(crate) struct Entry {
 }
 
 impl Provider {
+    /// What a project is set up for when nothing says otherwise.
+    pub(crate) const DEFAULT: Self = Self::CodexCli;
+
     /// Reads a name as a person typed it.
     pub fn named(name: &str) -> anyhow::Result<Self> {
         text::choice(name, "provider").map_err(anyhow::Error::msg)
@@ -42,30 +45,30 @@ impl Provider {
 
     /// The same agent, if it has hooks.
     pub fn host(self) -> Option<Host> {
-        match self {
-            Self::CodexCli => Some(Host::CodexCli),
-            Self::ClaudeCode => Some(Host::ClaudeCode),
-            Self::GeminiCli => Some(Host::GeminiCli),
-            _ => None,
-        }
+        Host::VARIANTS.iter().copied().find(|host| host.spec().provider() == self)
     }
 
     /// What the user must do before the agent follows Paqad.
     pub fn first_step(self) -> Option<&'static str> {
-        let aider =
-            (self == Self::Aider).then_some("add `read: CONVENTIONS.md` to .aider.conf.yml");
-        self.host().map(|host| host.traits().approval).or(aider)
+        match self {
+            Self::Aider => Some("add `read: CONVENTIONS.md` to .aider.conf.yml"),
+            _ => self.host().map(|host| host.spec().approval_step()),
+        }
     }
 
     /// Whether the project has this agent's file, or its own folder.
     pub(crate) fn is_in_use(self, project: &Project) -> bool {
-        let path = self.entry().path;
-        let own = path.split('/').next().filter(|&folder| folder != ".github").unwrap_or(path);
-        let hooks = self.host().map(|host| host.traits().folder);
-        [own].into_iter().chain(hooks).any(|name| project.root.join(name).exists())
+        let exists = |name: &str| project.root.join(name).exists();
+        let path = self.entry_file().path;
+        let own = match path.split_once('/') {
+            // Many projects have `.github/` for other reasons.
+            None | Some((".github", _)) => path,
+            Some((folder, _)) => folder,
+        };
+        exists(own) || self.host().is_some_and(|host| exists(host.spec().folder()))
     }
 
-    pub(crate) fn entry(self) -> Entry {
+    pub(crate) fn entry_file(self) -> EntryFile {
         const ALWAYS: &str =
             "---\ndescription: How work is done in this project\nalwaysApply: true\n---\n";
         let (path, header) = match self {
@@ -81,11 +84,10 @@ impl Provider {
             Self::Aiassistant => (".aiassistant/rules/guidelines.md", "---\napply: always\n---\n"),
             Self::Antigravity => ("ANTIGRAVITY.md", ""),
         };
-        let block = if self == Self::ClaudeCode {
-            concat!(template!("entry.md"), template!("claude/model-roles.md"))
-        } else {
-            template!("entry.md")
+        let block = match self.host() {
+            Some(host) => host.spec().entry_block(),
+            None => template!("entry.md"),
         };
-        Entry { path, header, block }
+        EntryFile { path, header, block }
     }
 }

@@ -1,14 +1,15 @@
-//! The ways in which Paqad has a say in a file.
+//! How much of a managed file is Paqad's, and how that part is written and removed.
 
 use std::fmt::Write;
 
 use anyhow::Context;
 use paqad_engine::project::config::Check;
+use paqad_engine::util::text;
 
 use super::Markers;
-use crate::hosts::Provider;
-use crate::hosts::hook_file::{Wiring, remove};
-use crate::hosts::provider::Entry;
+use crate::hosts::hook_file::HookProgram;
+use crate::hosts::provider::EntryFile;
+use crate::hosts::{Host, Provider};
 use crate::migration::leftovers;
 use crate::sys::text_file::with_line_ends_of;
 use crate::templates::{fill, stamp, template};
@@ -20,78 +21,94 @@ pub(crate) enum Content {
     /// All Paqad's, until someone edits it. The text has a `{{stamp}}`.
     Generated(String),
     /// A marked block in an instructions file that is otherwise the user's.
-    Entry(Entry),
+    Entry(EntryFile),
     /// These lines, as a marked block in an ignore file.
     Ignore(&'static str),
     /// The user's file, changed once in the move from the npm Paqad.
     Migrated(String),
     /// Paqad's handlers, among any others.
-    Hooks(Wiring),
+    Hooks { host: Host, program: HookProgram },
     /// The team's, apart from adding providers. The checks are for a new file.
     ProjectFile { providers: Vec<Provider>, checks: Vec<Check> },
 }
 
 /// What should become of a file.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Next {
-    Same,
-    Text(String),
-    /// It would change, but someone has edited it.
-    Edited,
+pub(super) enum FileOutcome {
+    Unchanged,
+    Write(String),
+    /// It is left alone, though it may be out of date.
+    EditedByUser,
 }
 
 impl Content {
-    pub(super) fn next(&self, current: Option<&str>) -> anyhow::Result<Next> {
-        let text = match (self, current) {
-            (Self::Seed(_), Some(_)) => return Ok(Next::Same),
-            (Self::Seed(text), None) | (Self::Migrated(text), _) => text.clone(),
-            (Self::Generated(_), Some(current))
-                if !stamp::is_intact(current) && !leftovers::is_bookkeeping(current) =>
-            {
-                return Ok(Next::Edited);
+    pub(super) fn outcome(&self, current: Option<&str>) -> anyhow::Result<FileOutcome> {
+        let existing = current.unwrap_or_default();
+        let text = match self {
+            Self::Seed(_) if current.is_some() => return Ok(FileOutcome::Unchanged),
+            Self::Seed(text) | Self::Migrated(text) => text.clone(),
+            Self::Generated(text) => {
+                if current.is_some() && !is_unedited(existing) {
+                    return Ok(FileOutcome::EditedByUser);
+                }
+                with_line_ends_of(existing, &stamp::apply(text))
             }
-            (Self::Generated(text), current) => {
-                with_line_ends_of(current.unwrap_or_default(), &stamp::apply(text))
+            Self::Entry(entry) => {
+                let users_text = leftovers::entry_without_npm_text(existing);
+                let base = if users_text.is_empty() { entry.header } else { &users_text };
+                Markers::ENTRY.place(entry.block, base)?
             }
-            (Self::Entry(entry), current) => {
-                let own = current.map(leftovers::entry_without).filter(|own| !own.is_empty());
-                Markers::ENTRY.place(entry.block, own.as_deref().unwrap_or(entry.header))?
+            Self::Ignore(lines) => Markers::IGNORE.place(lines, existing)?,
+            Self::Hooks { host, program } => {
+                host.spec().hook_format().with_handlers(existing, program)?
             }
-            (Self::Ignore(lines), current) => {
-                Markers::IGNORE.place(lines, current.unwrap_or_default())?
-            }
-            (Self::Hooks(wiring), current) => wiring.merge_into(current.unwrap_or_default())?,
-            (Self::ProjectFile { providers, checks }, None) => new_project_file(providers, checks)?,
-            (Self::ProjectFile { providers, .. }, Some(current)) => {
-                with_providers(current, providers)?
-            }
+            Self::ProjectFile { providers, checks } => match current {
+                Some(current) => with_providers(current, providers)?,
+                None => new_project_file(providers, checks)?,
+            },
         };
-        Ok(if Some(text.as_str()) == current { Next::Same } else { Next::Text(text) })
+        if current == Some(text.as_str()) {
+            return Ok(FileOutcome::Unchanged);
+        }
+        Ok(FileOutcome::Write(text))
     }
 
     /// The file without Paqad's part, or `None` if that is all of it.
-    pub(super) fn without(&self, current: &str) -> anyhow::Result<Option<String>> {
-        let is_just =
-            |text: &str, ours: &str| text.replace("\r\n", "\n") == ours.replace("\r\n", "\n");
-        let unless = |is_all_ours: bool| (!is_all_ours).then(|| current.to_owned());
-        let unless_only = |header, rest: String| {
-            Some(rest).filter(|rest| rest == current || !rest.is_empty() && !is_just(rest, header))
-        };
+    pub(super) fn without_paqads_part(&self, current: &str) -> anyhow::Result<Option<String>> {
         Ok(match self {
-            Self::Seed(text) => unless(is_just(current, text)),
-            Self::Generated(_) => {
-                unless(stamp::is_intact(current) || leftovers::is_bookkeeping(current))
+            Self::Seed(text) if equal_but_for_line_ends(current, text) => None,
+            Self::Generated(_) if is_unedited(current) => None,
+            Self::Seed(_) | Self::Generated(_) | Self::Migrated(_) | Self::ProjectFile { .. } => {
+                Some(current.to_owned())
             }
             Self::Entry(entry) => {
                 // Markers that are not one pair are an error here too.
                 Markers::ENTRY.place("", current)?;
-                unless_only(entry.header, leftovers::entry_without(&Markers::ENTRY.remove(current)))
+                let rest = leftovers::entry_without_npm_text(&Markers::ENTRY.remove(current));
+                users_remainder(current, rest, entry.header)
             }
-            Self::Ignore(_) => unless_only("", Markers::IGNORE.remove(current)),
-            Self::Hooks(wiring) => remove::without_paqads(wiring.host, current)?,
-            Self::Migrated(_) | Self::ProjectFile { .. } => unless(false),
+            Self::Ignore(_) => users_remainder(current, Markers::IGNORE.remove(current), ""),
+            Self::Hooks { host, .. } => host.spec().hook_format().without_handlers(current)?,
         })
     }
+}
+
+/// Whether a generated file is as either Paqad wrote it.
+fn is_unedited(text: &str) -> bool {
+    stamp::is_intact(text) || leftovers::is_npm_default(text)
+}
+
+fn equal_but_for_line_ends(a: &str, b: &str) -> bool {
+    a.replace("\r\n", "\n") == b.replace("\r\n", "\n")
+}
+
+/// `rest`, unless removing a block from `current` has left nothing, or only Paqad's `header`.
+fn users_remainder(current: &str, rest: String, header: &str) -> Option<String> {
+    let had_block = rest != current;
+    if had_block && (rest.is_empty() || equal_but_for_line_ends(&rest, header)) {
+        return None;
+    }
+    Some(rest)
 }
 
 fn new_project_file(providers: &[Provider], checks: &[Check]) -> anyhow::Result<String> {
@@ -108,32 +125,24 @@ fn new_project_file(providers: &[Provider], checks: &[Check]) -> anyhow::Result<
 
 /// Splices the new names in, so that no other byte moves.
 fn with_providers(current: &str, providers: &[Provider]) -> anyhow::Result<String> {
-    let (mark, body) = paqad_engine::util::text::split_mark(current);
+    let (mark, body) = text::split_mark(current);
     let document = toml_edit::Document::parse(body)?;
-    let listed = document.get("providers").and_then(toml_edit::Item::as_array);
-    let is_listed = |provider: &&Provider| {
-        listed.into_iter().flatten().any(|name| {
-            name.as_str().and_then(|name| Provider::named(name).ok()) == Some(**provider)
-        })
+    let list = document.get("providers").and_then(toml_edit::Item::as_array);
+    let names = list.into_iter().flatten().filter_map(toml_edit::Value::as_str);
+    let listed: Vec<_> = names.filter_map(|name| Provider::named(name).ok()).collect();
+    let unlisted = providers.iter().filter(|provider| !listed.contains(provider));
+    let added = text::join(unlisted.map(|provider| format!("\"{provider}\"")), ", ");
+    if added.is_empty() {
+        return Ok(current.to_owned());
+    }
+    let Some(list) = list else {
+        let line = with_line_ends_of(body, &format!("providers = [{added}]\n"));
+        return Ok(format!("{mark}{line}{body}"));
     };
-    let added = paqad_engine::util::text::join(
-        providers
-            .iter()
-            .filter(|provider| !is_listed(provider))
-            .map(|provider| format!("\"{provider}\"")),
-        ", ",
-    );
-    Ok(match listed {
-        _ if added.is_empty() => current.to_owned(),
-        Some(list) => {
-            let (before, after) = body
-                .split_at(list.span().context("`providers` has no place in the file")?.start + 1);
-            format!("{mark}{before}{added}{}{after}", if list.is_empty() { "" } else { ", " })
-        }
-        None => {
-            format!("{mark}{}{body}", with_line_ends_of(body, &format!("providers = [{added}]\n")))
-        }
-    })
+    let bracket = list.span().context("`providers` has no place in the file")?.start;
+    let (before, after) = body.split_at(bracket + 1);
+    let separator = if list.is_empty() { "" } else { ", " };
+    Ok(format!("{mark}{before}{added}{separator}{after}"))
 }
 
 #[cfg(test)]

@@ -14,16 +14,18 @@ use std::path::PathBuf;
 
 pub(crate) use block::Markers;
 pub(crate) use content::Content;
+use paqad_engine::git;
 use paqad_engine::model::stage::Stage;
 use paqad_engine::project::{MARKER, Project, config};
+use paqad_engine::util::text;
 pub use plan::{Action, Plan, Step};
 pub use project::{providers, suggested_providers};
 use strum::VariantArray;
 
 pub use self::PlanMode as Occasion;
-use crate::hosts::{Provider, claude, codex};
+use crate::hosts::{Host, HostContent, HostFile, Provider};
 use crate::machine::Machine;
-use crate::migration;
+use crate::migration::{self, Rewrite};
 pub use crate::scope::{FileScope, FileScope as Reach};
 use crate::templates::{self, fill, template};
 
@@ -37,7 +39,23 @@ pub(crate) struct File {
     pub(crate) content: Content,
 }
 
-/// Why the files are being looked at, which decides those that may change.
+impl From<HostFile> for File {
+    fn from(HostFile { path, scope, content }: HostFile) -> Self {
+        let content = match content {
+            HostContent::Seed(text) => Content::Seed(text),
+            HostContent::Generated(text) => Content::Generated(text),
+        };
+        Self { path, scope, content }
+    }
+}
+
+impl From<Rewrite> for File {
+    fn from(Rewrite { path, scope, text }: Rewrite) -> Self {
+        Self { path, scope, content: Content::Migrated(text) }
+    }
+}
+
+/// The command that a plan is for, which decides the files that may change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PlanMode<'a> {
     /// All of them, with these providers added.
@@ -57,10 +75,12 @@ impl PlanMode<'_> {
         matches!(self, Self::Onboard(_) | Self::Update)
     }
 
-    fn covers(self, file: &File) -> bool {
-        let is_wiring = matches!(file.content, Content::Hooks(_) | Content::Migrated(_));
-        (file.scope != FileScope::Shared || self.changes_shared_files())
-            && !(is_wiring && self == Self::SilentUpdate)
+    fn may_change(self, file: &File) -> bool {
+        if file.scope == FileScope::Shared && !self.changes_shared_files() {
+            return false;
+        }
+        let may_hold_hooks = matches!(file.content, Content::Hooks { .. } | Content::Migrated(_));
+        !(may_hold_hooks && self == Self::SilentUpdate)
     }
 }
 
@@ -72,43 +92,60 @@ pub fn plan(
 ) -> anyhow::Result<Plan> {
     let mut plan = project.map(Plan::for_project).unwrap_or_default();
     hook_program::plan(machine, mode, &mut plan)?;
-    let wanted = project
-        .map(|project| project::wanted(project, machine, mode))
-        .transpose()?
-        .unwrap_or_default();
+    let wanted = match project {
+        Some(project) => project::files(project, machine, mode)?,
+        None => project::ProjectFiles::default(),
+    };
     plan.notes.extend(wanted.notes);
+
     let mut providers = wanted.providers;
-    let has_helper = |&stage: &Stage| claude::helper_path(machine, stage).exists();
-    providers.extend(Stage::VARIANTS.iter().any(has_helper).then_some(Provider::ClaudeCode));
+    providers.extend(providers_with_installed_helpers(machine));
     let home = home_files(machine, &providers)?;
-    for helper in home.iter().filter(|file| migration::home::is_helper(machine, &file.path)) {
-        plan.set_aside(helper.path.clone());
+    for file in &home {
+        if migration::home::is_npm_helper(machine, &file.path) {
+            plan.set_aside(file.path.clone());
+        }
     }
-    for file in home.into_iter().chain(wanted.files).filter(|file| mode.covers(file)) {
-        plan.add_file(&file, project)?;
+    for file in home.iter().chain(&wanted.files) {
+        if mode.may_change(file) {
+            plan.add_file(file, project)?;
+        }
     }
     Ok(plan)
 }
 
-/// Codex's helpers are always among them, and Claude Code's if it is one of the providers.
+/// Helpers that another project brought are kept up to date too.
+fn providers_with_installed_helpers(machine: &Machine) -> Vec<Provider> {
+    let mut providers = Vec::new();
+    for host in Host::VARIANTS {
+        let Some(helpers) = host.spec().helper_format() else { continue };
+        if Stage::VARIANTS.iter().any(|&stage| (helpers.path)(machine, stage).exists()) {
+            providers.push(host.spec().provider());
+        }
+    }
+    providers
+}
+
+/// The framework text, the helpers of these providers, and those that are always installed.
 pub(crate) fn home_files(machine: &Machine, providers: &[Provider]) -> anyhow::Result<Vec<File>> {
-    let uses_claude = providers.contains(&Provider::ClaudeCode);
+    let generated =
+        |path, text| File { path, scope: FileScope::Home, content: Content::Generated(text) };
     let program = machine.program_for_shell();
     let framework = templates::framework(&program, ".paqad/changes", false);
-    let mut files = vec![File {
-        path: machine.framework_folder().join("AGENT-BOOTSTRAP.md"),
-        scope: FileScope::Home,
-        content: Content::Generated(fill(
-            template!("bootstrap.md"),
-            &[("framework", &framework), ("paqad", &program)],
-        )),
-    }];
-    for &stage in Stage::VARIANTS {
-        files.push(codex::helper(machine, stage)?);
+    let bootstrap =
+        fill(template!("bootstrap.md"), &[("framework", &framework), ("paqad", &program)]);
+    let mut files =
+        vec![generated(machine.framework_folder().join("AGENT-BOOTSTRAP.md"), bootstrap)];
+    for host in Host::VARIANTS {
+        let Some(helpers) = host.spec().helper_format() else { continue };
+        if !helpers.is_always_installed && !providers.contains(&host.spec().provider()) {
+            continue;
+        }
+        for &stage in Stage::VARIANTS {
+            let text = (helpers.render)(&templates::helper(stage, &program))?;
+            files.push(generated((helpers.path)(machine, stage), text));
+        }
     }
-    files.extend(
-        Stage::VARIANTS.iter().filter(|_| uses_claude).map(|&stage| claude::helper(machine, stage)),
-    );
     Ok(files)
 }
 
@@ -116,10 +153,12 @@ pub(crate) fn home_files(machine: &Machine, providers: &[Provider]) -> anyhow::R
 pub fn ignored_by_git(project: &Project) -> Option<String> {
     let listing =
         ["ls-files", "--others", "--ignored", "--exclude-standard", "--", MARKER, config::PATH];
-    let ignored =
-        paqad_engine::git::run(&project.root, &listing).ok().filter(|names| !names.is_empty())?;
+    let ignored = git::run(&project.root, &listing).ok()?;
+    if ignored.is_empty() {
+        return None;
+    }
     Some(format!(
         "git ignores {}, so teammates will not get it; add `!.paqad/` to .gitignore",
-        paqad_engine::util::text::some_of(ignored.lines())
+        text::some_of(ignored.lines())
     ))
 }

@@ -1,16 +1,17 @@
 //! Taking Paqad out of a project.
 
+use std::path::Path;
+
 use paqad_engine::project;
 use paqad_engine::project::{Project, config, rules, settings};
 use paqad_engine::util::files;
 use strum::VariantArray;
 
 use super::{Content, File, FileScope, Plan, project as managed};
-use crate::hosts::hook_file::remove;
 use crate::hosts::{Host, Provider};
 use crate::machine::Machine;
 use crate::stack;
-use crate::stack::{Stack, Survey};
+use crate::stack::{DetectedPackages, Stack};
 
 /// What would take Paqad's part out of each file. It writes nothing.
 pub fn plan(project: &Project, machine: &Machine) -> anyhow::Result<Plan> {
@@ -23,7 +24,7 @@ pub fn plan(project: &Project, machine: &Machine) -> anyhow::Result<Plan> {
         project,
         machine,
         Provider::VARIANTS,
-        &Survey::of(project, &Stack::all()?).stacks(),
+        &DetectedPackages::find(project, &Stack::all()?).stacks(),
     )?;
     all.push(managed::team_settings(project));
     all.extend(managed::starter_rules(project, &stack::known()?));
@@ -42,25 +43,27 @@ pub fn plan(project: &Project, machine: &Machine) -> anyhow::Result<Plan> {
         all.retain(|file| !file.path.ends_with(".paqad/.gitignore"));
     }
     let mut plan = Plan::for_project(project);
-    let is_paqads = |file: &File| {
-        files::read_text(&file.path).ok().flatten().is_some_and(|text| text.contains("paqad"))
-    };
-    // A linked work tree shares the main checkout's Codex hooks, which are that one's to remove.
-    for file in all.iter().filter(|file| file.path.starts_with(&project.root)) {
+    // A linked work tree may share the main checkout's hook file, which is not its to remove.
+    all.retain(|file| file.path.starts_with(&project.root));
+    for file in &all {
         // Another tool's file may be in any state, if nothing of Paqad's is in it.
-        plan.remove_file(file, project)
-            .or_else(|error| if is_paqads(file) { Err(error) } else { Ok(()) })?;
+        if let Err(error) = plan.remove_file(file, project)
+            && text_or_empty(&file.path).contains("paqad")
+        {
+            return Err(error);
+        }
     }
-    let hook_file = Host::CodexCli.hook_file(project);
-    let codex = files::read_text(&hook_file).ok().flatten().unwrap_or_default();
-    if hook_file.starts_with(&project.root) && remove::moves_others(&codex) {
-        plan.notes.push(
-            "Other hooks in .codex/hooks.json have moved up, so approve them again in Codex's \
-             /hooks."
-                .to_owned(),
-        );
+    for host in Host::VARIANTS {
+        let hook_file = host.hook_file(project);
+        if hook_file.starts_with(&project.root) {
+            plan.notes.extend(host.spec().offboarding_note(&text_or_empty(&hook_file)));
+        }
     }
     Ok(plan)
+}
+
+fn text_or_empty(path: &Path) -> String {
+    files::read_text(path).ok().flatten().unwrap_or_default()
 }
 
 /// What people wrote for Paqad, and is still there.

@@ -8,7 +8,7 @@ use paqad_engine::project::Project;
 use paqad_engine::util::paths;
 use strum::Display;
 
-use super::content::Next;
+use super::content::FileOutcome;
 use super::originals::Originals;
 use super::{Content, File, FileScope};
 use crate::sys::text_file::read_exactly;
@@ -122,15 +122,15 @@ impl Plan {
             return Ok(());
         }
         let unfit = || format!("{} cannot be edited", file.path.display());
-        match file.content.next(current.as_deref()).with_context(unfit)? {
-            Next::Same => {}
-            Next::Edited => self.steps.push(Step {
+        match file.content.outcome(current.as_deref()).with_context(unfit)? {
+            FileOutcome::Unchanged => {}
+            FileOutcome::EditedByUser => self.steps.push(Step {
                 path: file.path.clone(),
                 reach: file.scope,
                 action: Action::Keep,
                 effect: Effect::Nothing,
             }),
-            Next::Text(text) => {
+            FileOutcome::Write(text) => {
                 let original = current
                     .as_deref()
                     .map(|current| self.original(file, current))
@@ -138,7 +138,7 @@ impl Plan {
                     .flatten();
                 let is_needed = file.scope != FileScope::Home
                     && !matches!(file.content, Content::Migrated(_))
-                    && file.content.without(&text)? != original;
+                    && file.content.without_paqads_part(&text)? != original;
                 if let Some(originals) = self.originals.as_mut().filter(|_| is_needed) {
                     originals.note(&file.path, original, &text);
                 }
@@ -162,7 +162,7 @@ impl Plan {
     fn original(&self, file: &File, current: &str) -> anyhow::Result<Option<String>> {
         let without = file
             .content
-            .without(current)
+            .without_paqads_part(current)
             .with_context(|| format!("{} cannot be edited", file.path.display()))?;
         Ok(match &self.originals {
             Some(originals) => originals.before(&file.path, current, without),

@@ -21,7 +21,7 @@ pub(crate) fn restore(path: &Path) -> std::io::Result<()> {
 }
 
 /// The npm Paqad's helpers have the same names as ours, and no stamp.
-pub(crate) fn is_helper(machine: &Machine, path: &Path) -> bool {
+pub(crate) fn is_npm_helper(machine: &Machine, path: &Path) -> bool {
     let framework = machine.framework_folder();
     (framework.is_symlink() || aside(&framework).is_symlink())
         && !path.starts_with(machine.paqad_home())

@@ -4,53 +4,8 @@ use paqad_engine::project;
 use paqad_engine::util::text;
 use serde_json::{Value, json};
 
-use crate::hosts::{Host, Traits};
-
-const SCRIPTS: &[&str] = &[
-    "agent-entry-gate",
-    "agent-entry-prompt-gate",
-    "agent-entry-session-start",
-    "capability-gate",
-    "decision-pause-gate",
-    "rule-script-enforce",
-    "silent-update",
-    "stage-agent-completion",
-    "stage-agent-start",
-    "stage-marker-parse",
-    "stage-writer",
-    "ticket-intake-prompt",
-    "verification-completion",
-    "verification-record",
-];
-
-/// Where the npm Paqad kept this host's hooks.
-pub(super) fn hook_file(host: Host) -> String {
-    let Traits { folder, hook_file: name, .. } = host.traits();
-    format!("{folder}/{}", if host == Host::ClaudeCode { "settings.json" } else { name })
-}
-
-/// Whether the text names one of the npm Paqad's hook scripts, whose home can be anywhere.
-pub(crate) fn runs_script(text: &str) -> bool {
-    let text = text.replace("\\\\", "/").replace('\\', "/");
-    text.split("/hooks/").skip(1).filter_map(|rest| rest.split_once('.')).any(|(name, rest)| {
-        SCRIPTS.contains(&name) && (rest.starts_with("mjs") || rest.starts_with("sh"))
-    })
-}
-
-/// Whether a hook's command runs one of those and nothing else. A project's own script may have the
-/// same name.
-pub(crate) fn is_hook(command: &str) -> bool {
-    let is_projects = ["./", ".claude/", ".codex/", ".gemini/", "hooks/"]
-        .iter()
-        .any(|start| command.split([' ', '"', '\'']).any(|word| word.starts_with(start)));
-    runs_script(command)
-        && !is_projects
-        && !command.contains("PROJECT_DIR")
-        && !command.contains(['&', ';', '|', '\n'])
-}
-
 /// Whether this is the npm Paqad's `.codex/cache.json` or `.codex/memory.json`, unchanged.
-pub(crate) fn is_bookkeeping(text: &str) -> bool {
+pub(crate) fn is_npm_default(text: &str) -> bool {
     let known = [
         json!({ "enabled": true, "differential_refresh": true }),
         json!({ "context_hit_rate_target": 0.7, "mcp_first": true }),
@@ -59,7 +14,7 @@ pub(crate) fn is_bookkeeping(text: &str) -> bool {
 }
 
 /// An entry file without the unmarked text that the npm Paqad put in a new one. Any other line stays.
-pub(crate) fn entry_without(file: &str) -> String {
+pub(crate) fn entry_without_npm_text(file: &str) -> String {
     let (mark, body) = text::split_mark(file);
     let lines: Vec<_> = body.split_inclusive('\n').collect();
     let is_heading = |line: &&str| line.starts_with("# ") && line.contains("Entry");
@@ -96,7 +51,7 @@ pub(crate) fn entry_without(file: &str) -> String {
 
 /// A git hook without the calls of commands that this Paqad lacks, if it has any. Some would refuse
 /// every commit.
-pub(super) fn git_hook_without(script: &str) -> Option<String> {
+pub(super) fn git_hook_without_npm_calls(script: &str) -> Option<String> {
     let mut command = None;
     let rest: String = script
         .split_inclusive('\n')
@@ -128,7 +83,7 @@ mod tests {
         fn noise_only_ever_loses_whole_lines(
             file in r"(# Entry\n|Adapter:\n|\.paqad/framework-path\.txt|# paqad-ai git-workflow\n|git-workflow|if |elif |; fi|[é.\n\n]){0,14}",
         ) {
-            for rest in [Some(entry_without(&file)), git_hook_without(&file)].into_iter().flatten() {
+            for rest in [Some(entry_without_npm_text(&file)), git_hook_without_npm_calls(&file)].into_iter().flatten() {
                 let mut lines = file.split_inclusive('\n');
                 prop_assert!(rest.split_inclusive('\n').all(|kept| lines.any(|line| line == kept)));
             }

@@ -6,8 +6,8 @@ use std::fmt::Write;
 use paqad_engine::project::{Project, rules};
 use yaml_rust2::Yaml;
 
-use super::Migration;
-use crate::managed::{Content, File, FileScope};
+use super::{Migration, Rewrite};
+use crate::scope::FileScope;
 use crate::sys::quote::posix_word;
 use crate::sys::text_file::{read_exactly, with_line_ends_of};
 
@@ -66,10 +66,10 @@ pub(super) fn carry_over(project: &Project, migration: &mut Migration) -> anyhow
         }
         if !comments.is_empty() {
             let added = with_line_ends_of(&before, &format!("{comments}\n"));
-            migration.files.push(File {
+            migration.rewrites.push(Rewrite {
                 path,
                 scope: FileScope::Shared,
-                content: Content::Migrated(before + &added),
+                text: before + &added,
             });
         }
     }

@@ -14,14 +14,14 @@ use paqad_engine::project::Project;
 use paqad_engine::project::config::Check;
 
 /// A project's packages.
-pub(crate) struct Survey<'a> {
+pub(crate) struct DetectedPackages<'a> {
     catalog: &'a [Stack],
     packages: Vec<Package<'a>>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> DetectedPackages<'a> {
     /// Searches for packages of these stacks.
-    pub(crate) fn of(project: &'a Project, catalog: &'a [Stack]) -> Self {
+    pub(crate) fn find(project: &'a Project, catalog: &'a [Stack]) -> Self {
         let packages =
             if catalog.is_empty() { Vec::new() } else { packages::find(project, catalog) };
         Self { catalog, packages }

@@ -8,7 +8,7 @@ use paqad_engine::util::digest::Digest;
 use paqad_engine::util::files;
 use serde_json::{Value, json};
 
-use crate::hosts::hook_file::{Placed, Wanted};
+use crate::hosts::hook_file::grouped::{ExpectedHandler, FoundHandler};
 use crate::hosts::{HookEvent, Host};
 use crate::machine::Machine;
 
@@ -24,9 +24,9 @@ pub struct Config(Value);
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Approval {
     Given,
-    NotYet,
+    Pending,
     /// It was given to another definition at this position.
-    Lapsed,
+    Outdated,
     SwitchedOff,
 }
 
@@ -50,16 +50,17 @@ impl Config {
         self.0["model"].as_str().map(str::to_owned)
     }
 
-    /// All in it that decides whether this project's hooks run.
-    pub(crate) fn bearing_on(&self, project: &Project) -> String {
+    /// The protected part: all that decides whether this project's hooks run.
+    pub(super) fn fingerprint(&self, project: &Project) -> String {
         let hook_file = Host::CodexCli.hook_file(project).display().to_string();
-        let approvals: Vec<_> = self.0["hooks"]["state"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| key.starts_with(&hook_file))
-            .collect();
+        let approvals: Vec<_> =
+            self.hook_states().filter(|(key, _)| key.starts_with(&hook_file)).collect();
         json!([self.hooks_are_off(), self.trusts(project), approvals]).to_string()
+    }
+
+    /// Codex's record of each handler, under the key `FILE:EVENT:GROUP:INDEX`.
+    fn hook_states(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.0["hooks"]["state"].as_object().into_iter().flatten()
     }
 
     /// Whether the user has turned Codex's sandbox off for good.
@@ -73,41 +74,43 @@ impl Config {
         ["hooks", "codex_hooks"].iter().any(|key| self.0["features"][key] == false)
     }
 
-    pub(crate) fn trusts(&self, project: &Project) -> bool {
-        let level = |folder: &Path| {
-            let (_, entry) = self.0["projects"]
-                .as_object()?
-                .iter()
-                .find(|(key, _)| same_path(key, &folder.to_string_lossy()))?;
-            entry["trust_level"].as_str()
-        };
+    /// The nearest folder that has a trust level decides.
+    pub(super) fn trusts(&self, project: &Project) -> bool {
         let repository = &project.repository;
-        [&project.root, &repository.top, &repository.main_checkout()]
-            .into_iter()
-            .find_map(|folder| level(folder))
-            == Some("trusted")
+        for folder in [&project.root, &repository.top, &repository.main_checkout()] {
+            if let Some(level) = self.trust_level(folder) {
+                return level == "trusted";
+            }
+        }
+        false
     }
 
-    pub(crate) fn approval(
+    fn trust_level(&self, folder: &Path) -> Option<&str> {
+        let projects = self.0["projects"].as_object()?;
+        let (_, entry) =
+            projects.iter().find(|(key, _)| same_path(key, &folder.to_string_lossy()))?;
+        entry["trust_level"].as_str()
+    }
+
+    pub(super) fn approval(
         &self,
         hook_file: &Path,
-        wanted: &Wanted,
-        placed: &Placed<'_>,
+        expected: &ExpectedHandler,
+        found: &FoundHandler<'_>,
     ) -> anyhow::Result<Approval> {
-        let event = wanted.event.to_string().replace('-', "_");
-        let key = format!("{}:{event}:{}:{}", hook_file.display(), placed.group, placed.index);
-        let states = self.0["hooks"]["state"].as_object().into_iter().flatten();
-        let state = states
-            .filter(|(other, _)| same_path(other, &key))
-            .map(|(_, state)| state)
-            .next()
-            .unwrap_or(&Value::Null);
-        Ok(match state["trusted_hash"].as_str() {
-            _ if state["enabled"] == false => Approval::SwitchedOff,
-            None => Approval::NotYet,
-            Some(stored) if stored == hash(&event, wanted, placed.handler)? => Approval::Given,
-            Some(_) => Approval::Lapsed,
-        })
+        let event = expected.event.to_string().replace('-', "_");
+        let key = format!("{}:{event}:{}:{}", hook_file.display(), found.group, found.index);
+        let Some((_, state)) = self.hook_states().find(|(other, _)| same_path(other, &key)) else {
+            return Ok(Approval::Pending);
+        };
+        if state["enabled"] == false {
+            return Ok(Approval::SwitchedOff);
+        }
+        let Some(trusted_hash) = state["trusted_hash"].as_str() else {
+            return Ok(Approval::Pending);
+        };
+        let is_current = trusted_hash == hash(&event, expected, found.handler)?;
+        Ok(if is_current { Approval::Given } else { Approval::Outdated })
     }
 }
 
@@ -116,9 +119,11 @@ fn same_path(a: &str, b: &str) -> bool {
 }
 
 /// Codex's hash of a handler: compact JSON with sorted keys, and its defaults filled in or left out.
-fn hash(event: &str, wanted: &Wanted, handler: &Value) -> anyhow::Result<String> {
-    let command =
-        handler.get("commandWindows").filter(|_| cfg!(windows)).unwrap_or(&handler["command"]);
+fn hash(event: &str, expected: &ExpectedHandler, handler: &Value) -> anyhow::Result<String> {
+    let command = match handler.get("commandWindows") {
+        Some(command) if cfg!(windows) => command,
+        _ => &handler["command"],
+    };
     let mut definition = json!({
         "async": handler["async"] == true,
         "command": command,
@@ -131,7 +136,9 @@ fn hash(event: &str, wanted: &Wanted, handler: &Value) -> anyhow::Result<String>
         }
     }
     let mut identity = json!({ "event_name": event, "hooks": [definition] });
-    if let Some(matcher) = wanted.matcher.as_deref().filter(|_| wanted.event != HookEvent::Stop) {
+    if expected.event != HookEvent::Stop
+        && let Some(matcher) = expected.matcher.as_deref()
+    {
         identity["matcher"] = matcher.into();
     }
     identity.sort_all_objects();

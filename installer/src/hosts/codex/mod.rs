@@ -1,138 +1,156 @@
-//! What Paqad writes for the Codex CLI, and what it reads of Codex's own settings.
+//! The Codex CLI: what Paqad writes for it, and what it reads of Codex's own settings.
 
+mod checks;
 pub mod config;
+mod hooks;
 pub mod model_policy;
 mod program;
+mod project_files;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use config::Config;
 use paqad_engine::model::stage::Stage;
 use paqad_engine::project::Project;
+use paqad_engine::project::protection::Guarded;
 pub use program::program;
 use serde::Serialize;
-use serde_json::Value;
 
-use crate::hosts::hook_file;
+use super::hook_file::HookFormat;
+use super::{HelperFormat, HostFile, HostSpec, Provider, guarded};
+use crate::diagnosis::{Check, DoctorContext, Finding};
 use crate::machine::Machine;
-use crate::managed::{Content, File, FileScope};
 use crate::stack::Stack;
-use crate::templates::{self, fill, template};
+use crate::templates::{Helper, fill, template};
 
-/// The files in `.codex/` besides the hook file and its ignore file.
-pub(crate) fn project_files(project: &Project, stacks: &[Stack]) -> anyhow::Result<Vec<File>> {
-    let file = |name: &str, scope, content| File {
-        path: project.root.join(".codex").join(name),
-        scope,
-        content,
-    };
-    let names = [
-        ".gitignore",
-        "cache.json",
-        "hooks.json",
-        "mcp.json",
-        "memory.json",
-        "settings.hooks.json",
-    ];
-    let written: Vec<_> = ["AGENTS.md".to_owned()]
-        .into_iter()
-        .chain(names.map(|name| format!(".codex/{name}")))
-        .collect();
-    let stack_names: Vec<_> = stacks.iter().map(|stack| &stack.name).collect();
-    Ok(vec![
-        file(
-            "settings.hooks.json",
-            FileScope::Local,
-            Content::Generated(template!("codex/settings.hooks.json").to_owned()),
-        ),
-        file(
-            "mcp.json",
-            FileScope::Shared,
-            Content::Seed(fill(
-                template!("codex/mcp.json"),
-                &[("servers", &nested(&suggestions(stacks))?)],
-            )),
-        ),
-        file(
-            "cache.json",
-            FileScope::Shared,
-            Content::Generated(fill(
-                template!("codex/cache.json"),
-                &[("stack", &nested(&stack_names)?)],
-            )),
-        ),
-        file(
-            "memory.json",
-            FileScope::Shared,
-            Content::Generated(fill(
-                template!("codex/memory.json"),
-                &[("files", &nested(&written)?)],
-            )),
-        ),
-    ])
+const HOME_VARIABLE: &str = "CODEX_HOME";
+
+pub(super) struct Codex;
+
+impl HostSpec for Codex {
+    fn title(&self) -> &'static str {
+        "Codex"
+    }
+
+    fn provider(&self) -> Provider {
+        Provider::CodexCli
+    }
+
+    fn approval_step(&self) -> &'static str {
+        "start `codex` here, trust the folder, and approve Paqad's hooks in /hooks"
+    }
+
+    fn home_variable(&self) -> &'static str {
+        HOME_VARIABLE
+    }
+
+    fn agent_shell_variables(&self) -> &'static [&'static str] {
+        &["CODEX_THREAD_ID"]
+    }
+
+    fn folder(&self) -> &'static str {
+        ".codex"
+    }
+
+    /// This committed file also gives every work tree a `.codex/`, without which Codex loads no
+    /// hooks there.
+    fn gitignore(&self) -> &'static str {
+        template!("codex/gitignore")
+    }
+
+    fn entry_block(&self) -> &'static str {
+        template!("entry.md")
+    }
+
+    fn hook_file_name(&self) -> &'static str {
+        "hooks.json"
+    }
+
+    /// In a linked work tree Codex reads the main checkout's file, and ignores the work tree's own.
+    fn hook_checkout(&self, project: &Project) -> PathBuf {
+        project.repository.main_checkout()
+    }
+
+    fn hook_format(&self) -> &'static dyn HookFormat {
+        &hooks::HOOKS
+    }
+
+    fn npm_hook_file_name(&self) -> Option<&'static str> {
+        Some("hooks.json")
+    }
+
+    fn offboarding_note(&self, hook_file_text: &str) -> Option<String> {
+        if !hooks::has_other_handler_after_paqads(hook_file_text) {
+            return None;
+        }
+        let note = "Other hooks in .codex/hooks.json have moved up, so approve them again in \
+            Codex's /hooks.";
+        Some(note.to_owned())
+    }
+
+    fn project_files(&self, project: &Project, stacks: &[Stack]) -> anyhow::Result<Vec<HostFile>> {
+        project_files::all(project, stacks)
+    }
+
+    fn helper_format(&self) -> Option<HelperFormat> {
+        Some(HelperFormat { path: helper_path, render: render_helper, is_always_installed: true })
+    }
+
+    fn protected_files(&self, project: &Project, machine: &Machine) -> Vec<Guarded> {
+        let mut files = Vec::new();
+        for path in [Config::path(machine), project.root.join(".codex").join("config.toml")] {
+            let project = project.clone();
+            files.push(guarded::part(path, move |text| {
+                Config::parse(text).unwrap_or_default().fingerprint(&project)
+            }));
+        }
+        files
+    }
+
+    fn check_approval(&self, context: &DoctorContext<'_>) -> anyhow::Result<Finding> {
+        checks::approval(context)
+    }
+
+    fn checks_when_in_use(&self, context: &DoctorContext<'_>) -> Vec<Check> {
+        vec![
+            Check::new("Codex entry file", Ok(checks::entry_file(context))),
+            Check::new("Codex sandbox for checks", checks::sandbox(context)),
+        ]
+    }
+
+    fn checks_in_any_project(&self, context: &DoctorContext<'_>) -> Vec<Check> {
+        vec![
+            Check::new("Codex model policy", checks::pinned_model(context)),
+            Check::new("Skills that call Codex", Ok(checks::skills(context))),
+        ]
+    }
 }
 
-/// JSON for a member of a template's top-level object.
-fn nested(value: &impl Serialize) -> serde_json::Result<String> {
-    Ok(serde_json::to_string_pretty(value)?.replace('\n', "\n  "))
+/// Codex's own folder. The engine needs it too, so it is found before there is a [`Machine`].
+pub(crate) fn home(host_homes: &BTreeMap<&str, PathBuf>, user_home: &Path) -> PathBuf {
+    match host_homes.get(HOME_VARIABLE) {
+        Some(folder) => folder.clone(),
+        None => user_home.join(".codex"),
+    }
 }
 
-#[derive(Serialize)]
-struct Suggestion<'a> {
-    enabled: bool,
-    stack: &'a str,
-    provides: [&'a str; 1],
-}
-
-fn suggestions(stacks: &[Stack]) -> BTreeMap<&str, Suggestion<'_>> {
-    let general = stacks.first().map(|stack| (stack, "context7", "library documentation"));
-    let own = stacks.iter().rev().flat_map(|stack| {
-        stack.mcp.iter().map(move |(server, provides)| (stack, server.as_str(), provides.as_str()))
-    });
-    own.chain(general)
-        .map(|(stack, server, provides)| {
-            (server, Suggestion { enabled: false, stack: &stack.name, provides: [provides] })
-        })
-        .collect()
-}
-
-pub(crate) fn helper_path(machine: &Machine, stage: Stage) -> PathBuf {
+fn helper_path(machine: &Machine, stage: Stage) -> PathBuf {
     machine.environment.codex_home.join("agents").join(format!("{}.toml", stage.helper()))
 }
 
 /// Codex drops a helper that has any other key, so the stamp is in a comment.
-pub(crate) fn helper(machine: &Machine, stage: Stage) -> anyhow::Result<File> {
+fn render_helper(helper: &Helper) -> anyhow::Result<String> {
     #[derive(Serialize)]
     struct Agent<'a> {
         name: &'a str,
         description: &'a str,
         developer_instructions: &'a str,
     }
-    let helper = templates::helper(stage, &machine.program_for_shell());
     let fields = toml::to_string(&Agent {
         name: &helper.name,
         description: helper.description,
         developer_instructions: &helper.instructions,
     })?;
-    Ok(File {
-        path: helper_path(machine, stage),
-        scope: FileScope::Home,
-        content: Content::Generated(fill(template!("helpers/codex.toml"), &[("fields", &fields)])),
-    })
-}
-
-/// Why Codex would drop this whole file, though it is JSON.
-pub(crate) fn why_dropped(text: &str, file: &Value) -> Option<String> {
-    if let Some(reason) = hook_file::why_unread(text) {
-        return Some(reason);
-    }
-    if let Some(key) =
-        file.as_object()?.keys().find(|key| !["description", "hooks"].contains(&key.as_str()))
-    {
-        return Some(format!("it has the top-level key `{key}`; remove that"));
-    }
-    let mut timeouts = hook_file::handlers(file).flatten().map(|handler| &handler["timeout"]);
-    timeouts
-        .find(|timeout| !timeout.is_null() && !timeout.is_u64())
-        .map(|timeout| format!("the timeout {timeout} is not a whole number of seconds"))
+    Ok(fill(template!("helpers/codex.toml"), &[("fields", &fields)]))
 }

@@ -1,94 +1,99 @@
-//! Taking handlers out of a host's hook file, and leaving every other byte.
+//! Removes handlers from a [`GroupedJson`] file, and leaves every other byte.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstNode, CstRootNode};
-use serde_json::Value;
+use jsonc_parser::cst::{CstArray, CstNode, CstRootNode};
+use paqad_engine::util::text::split_mark;
 
-use crate::hosts::{Host, hook_file};
-use crate::migration::leftovers;
-
-fn command(handler: &CstNode) -> Option<String> {
-    handler.as_object()?.get("command")?.value()?.as_string_lit()?.decoded_value().ok()
-}
+use super::{GroupedJson, calls_paqad, npm};
 
 /// What becomes of a group that loses its last handler.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Emptied {
-    Goes,
-    /// It stays while another group follows it.
-    KeepsItsPlace,
+enum EmptyGroup {
+    Remove,
+    /// It stays while another group follows it, so that the other keeps its position.
+    KeepUnlessLast,
 }
 
+pub(super) fn without_handlers(format: &GroupedJson, text: &str) -> anyhow::Result<Option<String>> {
+    if !text.contains("paqad") && !npm::names_script(text) {
+        return Ok(Some(text.to_owned()));
+    }
+    let is_paqads = |command: &str| calls_paqad(command) || npm::is_hook(command);
+    let rest = without(format, text, &is_paqads, EmptyGroup::Remove)?;
+    if rest.split_whitespace().collect::<String>() == "{}" {
+        return Ok(None);
+    }
+    Ok(Some(rest))
+}
+
+pub(super) fn without_npm_handlers(format: &GroupedJson, text: &str) -> anyhow::Result<String> {
+    let empty_group =
+        if format.approves_by_position { EmptyGroup::KeepUnlessLast } else { EmptyGroup::Remove };
+    without(format, text, &npm::is_hook, empty_group)
+}
+
+/// Events, and `hooks` itself, are removed too, but only if this is what empties them.
 fn without(
-    host: Host,
+    format: &GroupedJson,
     text: &str,
-    goes: impl Fn(&str) -> bool,
-    emptied: Emptied,
+    should_remove: &dyn Fn(&str) -> bool,
+    empty_group: EmptyGroup,
 ) -> anyhow::Result<String> {
-    hook_file::parse(host, text)?;
-    let (mark, body) = paqad_engine::util::text::split_mark(text);
+    // The syntax tree's parser is more lenient than the host's.
+    format.parse(text)?;
+    let (mark, body) = split_mark(text);
     let root = CstRootNode::parse(body, &ParseOptions::default())?;
     let Some(top) = root.object_value() else { return Ok(text.to_owned()) };
-    let events = || top.object_value("hooks").map(|hooks| hooks.properties()).unwrap_or_default();
-    let had_events = !events().is_empty();
-    for event in events() {
-        let Some(groups) = event.array_value().filter(|groups| !groups.elements().is_empty())
-        else {
+    let Some(hooks) = top.object_value("hooks") else { return Ok(text.to_owned()) };
+
+    let had_events = !hooks.properties().is_empty();
+    for event in hooks.properties() {
+        let Some(groups) = event.array_value() else { continue };
+        if groups.elements().is_empty() {
             continue;
-        };
-        let mut is_last = true;
-        for group in groups.elements().into_iter().rev() {
-            let handlers = group
-                .as_object()
-                .and_then(|group| group.array_value("hooks"))
-                .map(|list| list.elements());
-            let (going, staying): (Vec<_>, Vec<_>) = handlers
-                .into_iter()
-                .flatten()
-                .partition(|handler| command(handler).is_some_and(|line| goes(&line)));
-            if !going.is_empty() && staying.is_empty() && (is_last || emptied == Emptied::Goes) {
-                group.remove();
-            } else {
-                going.into_iter().for_each(CstNode::remove);
-                is_last = false;
-            }
         }
+        remove_from_groups(&groups, should_remove, empty_group);
         if groups.elements().is_empty() {
             event.remove();
         }
     }
-    if let Some(hooks) = top.get("hooks").filter(|_| had_events && events().is_empty()) {
-        hooks.remove();
+    if had_events
+        && hooks.properties().is_empty()
+        && let Some(property) = top.get("hooks")
+    {
+        property.remove();
     }
     Ok(format!("{mark}{root}"))
 }
 
-/// Codex's approval of another hook goes with its place, so there the places are kept.
-pub(crate) fn without_npms(host: Host, text: &str) -> anyhow::Result<String> {
-    let emptied = if host == Host::CodexCli { Emptied::KeepsItsPlace } else { Emptied::Goes };
-    without(host, text, leftovers::is_hook, emptied)
-}
-
-/// The file without any Paqad's handlers, or `None` if they were all of it.
-pub(crate) fn without_paqads(host: Host, text: &str) -> anyhow::Result<Option<String>> {
-    if !text.contains("paqad") && !leftovers::runs_script(text) {
-        return Ok(Some(text.to_owned()));
+fn remove_from_groups(
+    groups: &CstArray,
+    should_remove: &dyn Fn(&str) -> bool,
+    empty_group: EmptyGroup,
+) {
+    let mut is_last = true;
+    for group in groups.elements().into_iter().rev() {
+        let (removed, kept): (Vec<_>, Vec<_>) = handlers(&group)
+            .into_iter()
+            .partition(|handler| command(handler).is_some_and(|line| should_remove(&line)));
+        let becomes_empty = !removed.is_empty() && kept.is_empty();
+        if becomes_empty && (is_last || empty_group == EmptyGroup::Remove) {
+            group.remove();
+        } else {
+            removed.into_iter().for_each(CstNode::remove);
+            is_last = false;
+        }
     }
-    let rest = without(
-        host,
-        text,
-        |line| hook_file::calls_paqad(line) || leftovers::is_hook(line),
-        Emptied::Goes,
-    )?;
-    Ok(Some(rest).filter(|rest| rest.split_whitespace().collect::<String>() != "{}"))
 }
 
-/// Whether, in Codex's file, another handler comes after one of Paqad's.
-pub(crate) fn moves_others(text: &str) -> bool {
-    let file = hook_file::parse(Host::CodexCli, text).unwrap_or_default();
-    let is_ours =
-        |handler: &Value| hook_file::calls_paqad(handler["command"].as_str().unwrap_or_default());
-    hook_file::handlers(&file).any(|handlers| {
-        handlers.map(is_ours).skip_while(|is_ours| !is_ours).any(|is_ours| !is_ours)
-    })
+fn handlers(group: &CstNode) -> Vec<CstNode> {
+    match group.as_object().and_then(|group| group.array_value("hooks")) {
+        Some(list) => list.elements(),
+        None => Vec::new(),
+    }
+}
+
+fn command(handler: &CstNode) -> Option<String> {
+    let value = handler.as_object()?.get("command")?.value()?;
+    value.as_string_lit()?.decoded_value().ok()
 }

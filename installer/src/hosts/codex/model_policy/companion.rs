@@ -8,11 +8,12 @@ use paqad_engine::util::files;
 use semver::Version;
 
 use super::files_below;
+use crate::hosts::claude;
 use crate::machine::Machine;
 
 /// The companion script of the plugin that Claude Code has installed, or else of its newest version.
 pub fn companion(machine: &Machine) -> anyhow::Result<PathBuf> {
-    let plugins = machine.claude_home.join("plugins");
+    let plugins = claude::home(machine).join("plugins");
     let listing: serde_json::Value = serde_json::from_str(
         &files::read_text(&plugins.join("installed_plugins.json"))?.unwrap_or_default(),
     )
