@@ -1,4 +1,4 @@
-//! One target's archive. The same input gives the same bytes: no time, owner or order varies.
+//! One target's archive. It is reproducible: no time, owner or order varies.
 
 use std::io::{Cursor, Write};
 use std::path::Path;
@@ -14,7 +14,7 @@ use crate::{Target, manual};
 /// For a Windows program that comes without the `paqad-ai.exe` that a build puts beside it.
 const FORWARDING_SCRIPT: &str = "@\"%~dp0paqad.exe\" %*\r\n";
 /// 1980-01-01, the earliest time that every archiver accepts.
-const TIME: u64 = 315_532_800;
+const MODIFIED_TIME: u64 = 315_532_800;
 
 pub(crate) fn contents(target: Target, program: &Path, channel: &Channel) -> anyhow::Result<Files> {
     let mut contents = Files::new();
@@ -64,7 +64,7 @@ pub(crate) fn pack(target: Target, contents: &Files) -> anyhow::Result<(&'static
         let mut header = tar::Header::new_ustar();
         header.set_size(bytes.len() as u64);
         header.set_mode(mode(name));
-        header.set_mtime(TIME);
+        header.set_mtime(MODIFIED_TIME);
         header.set_uid(0);
         header.set_gid(0);
         archive.append_data(&mut header, name, &bytes[..])?;

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use paqad_engine::util::files;
 use paqad_installer::release::{PublicKey, SigningKey};
 
@@ -20,8 +20,9 @@ pub fn create(path: &Path) -> anyhow::Result<PublicKey> {
 
 /// Reads a key.
 pub fn read(path: &Path) -> anyhow::Result<SigningKey> {
-    let text =
-        files::read_text(path)?.context("there is no such file; `paqad-dist keygen` makes one");
-    text.and_then(|text| SigningKey::parse(&text))
-        .with_context(|| format!("the key {} cannot be used", path.display()))
+    let key = match files::read_text(path)? {
+        Some(text) => SigningKey::parse(&text),
+        None => Err(anyhow!("there is no such file; `paqad-dist keygen` makes one")),
+    };
+    key.with_context(|| format!("the key {} cannot be used", path.display()))
 }

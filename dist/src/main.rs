@@ -5,14 +5,14 @@
     reason = "no host reads this program's output"
 )]
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 use clap::{Args, Parser};
 use paqad_dist::{Release, Target, build, keys};
-use paqad_installer::release::Address;
+use paqad_installer::release::{Address, SigningKey};
 use semver::Version;
 
 /// Builds, packages and signs a release of Paqad.
@@ -80,20 +80,24 @@ fn main() -> ExitCode {
         }
         Command::Package(options) => package(*options),
     };
-    outcome
-        .inspect_err(|error| eprintln!("error: {error:#}"))
-        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    if let Err(error) = outcome {
+        eprintln!("error: {error:#}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn read_keys(files: &[PathBuf]) -> anyhow::Result<Vec<SigningKey>> {
+    files.iter().map(|file| keys::read(file)).collect()
 }
 
 fn package(mut options: Package) -> anyhow::Result<()> {
-    let read = |files: &[PathBuf]| {
-        files.iter().map(|file| keys::read(file)).collect::<anyhow::Result<Vec<_>>>()
-    };
-    let (keys, retired_keys) = (read(&options.keys)?, read(&options.retired_keys)?);
+    let keys = read_keys(&options.keys)?;
+    let retired_keys = read_keys(&options.retired_keys)?;
     if options.targets.is_empty() && options.binaries.is_empty() {
         options.targets.push(build::this_machine()?);
     }
-    let mut given = std::collections::BTreeSet::new();
+    let mut given = BTreeSet::new();
     for target in options.targets.iter().chain(options.binaries.iter().map(|(target, _)| target)) {
         ensure!(
             given.insert(*target),

@@ -24,28 +24,17 @@ pub(crate) fn build(version: &Version, contents: &Files) -> anyhow::Result<Msi> 
     {
         return Ok(Msi::LeftOut(format!("Windows Installer cannot number version {version}")));
     }
-    // Older versions abort on the element that sets PATH.
-    let is_recent = || {
-        output_of(Command::new("wixl").arg("--version")).is_ok_and(|found| {
-            format!("{found}.0")
-                .parse()
-                .is_ok_and(|found: Version| found >= Version::new(0, 106, 0))
-        })
-    };
-    if !["wixl", "msibuild", "msiinfo"].into_iter().all(is_installed) || !is_recent() {
+    if !has_msitools() {
         return Ok(Msi::LeftOut(
             "it needs wixl, msibuild and msiinfo from msitools 0.106 or later".to_owned(),
         ));
     }
 
     let folder = tempfile::tempdir()?;
-    for (name, bytes) in contents
-        .iter()
-        .map(|(name, bytes)| (name.as_str(), &bytes[..]))
-        .chain([("paqad.wxs", &include_bytes!("../../wix/paqad.wxs")[..])])
-    {
+    for (name, bytes) in contents {
         files::write(&folder.path().join(name), bytes)?;
     }
+    files::write(&folder.path().join("paqad.wxs"), include_bytes!("../../wix/paqad.wxs"))?;
     let alias = contents
         .keys()
         .find(|name| name.starts_with("paqad-ai."))
@@ -54,20 +43,8 @@ pub(crate) fn build(version: &Version, contents: &Files) -> anyhow::Result<Msi> 
         output_of(Command::new(program).args(arguments).current_dir(folder.path()))
     };
     let number = format!("Version={}.{}.{}", version.major, version.minor, version.patch);
-    run(
-        "wixl",
-        &[
-            "-a",
-            "x64",
-            "-D",
-            &number,
-            "-D",
-            &format!("Alias={alias}"),
-            "-o",
-            "paqad.msi",
-            "paqad.wxs",
-        ],
-    )?;
+    let alias = format!("Alias={alias}");
+    run("wixl", &["-a", "x64", "-D", &number, "-D", &alias, "-o", "paqad.msi", "paqad.wxs"])?;
     // wixl has `Permanent` backwards, and would leave the entry behind at removal.
     run("msibuild", &["paqad.msi", "-q", "UPDATE Environment SET Name='=-PATH'"])?;
     ensure!(
@@ -75,4 +52,14 @@ pub(crate) fn build(version: &Version, contents: &Files) -> anyhow::Result<Msi> 
         "the MSI would not remove its PATH entry"
     );
     Ok(Msi::Built(fs_err::read(folder.path().join("paqad.msi"))?))
+}
+
+/// Versions before 0.106 abort on the element that sets PATH.
+fn has_msitools() -> bool {
+    if !["wixl", "msibuild", "msiinfo"].into_iter().all(is_installed) {
+        return false;
+    }
+    let Ok(printed) = output_of(Command::new("wixl").arg("--version")) else { return false };
+    // It prints only a major and a minor number.
+    Version::parse(&format!("{printed}.0")).is_ok_and(|found| found >= Version::new(0, 106, 0))
 }

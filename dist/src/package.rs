@@ -51,6 +51,7 @@ impl Release {
             archives: BTreeMap::new(),
         };
         let mut outputs = Vec::new();
+        // The archive that installers take on each kind of machine.
         let mut chosen: Vec<(Target, Asset)> = Vec::new();
         let mut installer = Msi::LeftOut("there is no Windows program".to_owned());
         for (&target, program) in &self.programs {
@@ -60,7 +61,7 @@ impl Release {
             let name = format!("paqad-{}-{target}.{extension}", self.version);
             let asset =
                 Asset { name: name.clone(), size: bytes.len() as u64, sha256: Digest::of(&bytes) };
-            if chosen.iter().all(|(other, _)| other.machine() != target.machine()) {
+            if !has_machine_of(&chosen, target) {
                 chosen.push((target, asset.clone()));
                 if target.system() == System::Windows {
                     installer = msi::build(&self.version, &contents)?;
@@ -71,35 +72,37 @@ impl Release {
         }
 
         let mut report = Report::default();
-        let absent = Target::SHIPPED.iter().filter(|shipped| {
-            chosen.iter().all(|(target, _)| target.machine() != shipped.machine())
-        });
-        report
-            .left_out
-            .extend(absent.map(|target| format!("{target}: no --target or --binary for it")));
+        for target in Target::SHIPPED {
+            if !has_machine_of(&chosen, target) {
+                report.left_out.push(format!("{target}: no --target or --binary for it"));
+            }
+        }
         match installer {
             Msi::Built(bytes) => {
                 outputs.push((format!("paqad-{}-x86_64.msi", self.version), bytes))
             }
             Msi::LeftOut(reason) => report.left_out.push(format!("the MSI: {reason}")),
         }
-        let lacking = report.left_out.join("; ");
-        anyhow::ensure!(
-            !self.must_be_complete || lacking.is_empty(),
-            "nothing was written, because the release is not complete. It lacks {lacking}"
-        );
-        outputs.extend(
-            scripts::all(&manifest, &chosen)
-                .map(|(name, text)| (name.to_owned(), text.into_bytes())),
-        );
-        outputs.push((
-            release::MANIFEST_FILE.to_owned(),
-            manifest.sign(self.keys.iter().chain(&self.retired_keys))?.into_bytes(),
-        ));
+        if self.must_be_complete && !report.left_out.is_empty() {
+            anyhow::bail!(
+                "nothing was written, because the release is not complete. It lacks {}",
+                report.left_out.join("; ")
+            );
+        }
+        for (name, text) in scripts::all(&manifest, &chosen) {
+            outputs.push((name.to_owned(), text.into_bytes()));
+        }
+        let signed = manifest.sign(self.keys.iter().chain(&self.retired_keys))?;
+        outputs.push((release::MANIFEST_FILE.to_owned(), signed.into_bytes()));
         for (name, bytes) in outputs {
             files::write(&folder.join(&name), &bytes)?;
             report.written.push(name);
         }
         Ok(report)
     }
+}
+
+/// Whether one of the archives is for the same system and processor as `target`.
+fn has_machine_of(archives: &[(Target, Asset)], target: Target) -> bool {
+    archives.iter().any(|(other, _)| other.machine() == target.machine())
 }

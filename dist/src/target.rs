@@ -24,7 +24,7 @@ pub enum Target {
     /// Stands in for musl where the toolchain has none. It is linked statically too.
     #[strum(to_string = "x86_64-unknown-linux-gnu")]
     LinuxIntelGnu,
-    /// Likewise, on Arm.
+    /// Stands in for musl on Arm. rustc links no static PIE for it, so it can only be given ready-built.
     #[strum(to_string = "aarch64-unknown-linux-gnu")]
     LinuxArmGnu,
     /// Stands in for MSVC where Windows is built from another system.
@@ -70,5 +70,9 @@ impl Target {
 
     pub(crate) fn system(self) -> System {
         self.machine().0
+    }
+
+    pub(crate) fn processor(self) -> Processor {
+        self.machine().1
     }
 }
