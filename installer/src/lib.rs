@@ -2,6 +2,8 @@
 //!
 //! [`managed`] describes those files once. `onboard`, `join`, `update` and `doctor` each compute a
 //! plan from that description, and then show, check or apply it.
+//!
+//! The modules form layers without import cycles. `tests/layers.rs` lists them, lowest first.
 
 mod detect;
 mod diagnosis;
@@ -33,7 +35,10 @@ pub fn version() -> &'static str {
     // Tests find the version in the binary by this label, and change it there to get a second
     // release without a second build.
     let labelled = std::hint::black_box(concat!("paqad-version=", env!("CARGO_PKG_VERSION")));
-    option_env!("PAQAD_BUILD_VERSION").or(labelled.rsplit('=').next()).unwrap_or_default()
+    match option_env!("PAQAD_BUILD_VERSION") {
+        Some(version) => version,
+        None => labelled.rsplit('=').next().unwrap_or_default(),
+    }
 }
 
 /// Lets tests of a debug build stop the program at a named step, by a panic with
@@ -43,11 +48,11 @@ pub fn version() -> &'static str {
 ///
 /// When the first variable names this step.
 pub fn checkpoint(step: &str) {
-    let asked = |variable| {
+    let is_named_in = |variable| {
         cfg!(debug_assertions) && std::env::var_os(variable).is_some_and(|name| name == step)
     };
-    assert!(!asked("PAQAD_TEST_PANIC_AT"), "stopped at {step}, as a test asked");
-    if asked("PAQAD_TEST_DIE_AT") {
+    assert!(!is_named_in("PAQAD_TEST_PANIC_AT"), "stopped at {step}, as a test asked");
+    if is_named_in("PAQAD_TEST_DIE_AT") {
         // Like a kill, this runs no clean-up.
         #[expect(clippy::exit)]
         std::process::exit(137);

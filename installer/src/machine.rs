@@ -52,10 +52,11 @@ impl Machine {
         &self.environment.home
     }
 
-    /// Notes that these files have just been written at the user's word, unless an agent is calling.
+    /// Records that the user has just written these files, so that the change is not taken for
+    /// tampering. It does nothing in an agent's shell.
     pub fn vouch_for(&self, written: &[PathBuf]) {
         if !self.is_agents && !written.is_empty() {
-            // Without this note a change still counts, from the next prompt on.
+            // Without this record a change still counts, from the next prompt on.
             _ = user_writes::record(&self.store(), written);
         }
     }
@@ -65,7 +66,7 @@ impl Machine {
         self.paqad_home().join("bin").join(PROGRAM)
     }
 
-    /// Whoever has locked this file may change that program.
+    /// The lock file that must be held to change the installed program.
     pub(crate) fn program_lock(&self) -> PathBuf {
         self.store().folder().join("update.lock")
     }
@@ -77,12 +78,15 @@ impl Machine {
         if cfg!(windows) { powershell_program(&path).replace('\\', "/") } else { posix_word(&path) }
     }
 
-    /// `path` as briefly as the user would know it: from the project's root, or from `~`.
+    /// `path` for display: relative to the project's root, or else to `~`.
     pub fn show(&self, project: Option<&Project>, path: &Path) -> String {
-        let in_project =
-            project.and_then(|project| project.relative(path)).map(|path| path.to_string());
-        let in_home = || RelPath::within(self.home(), path).map(|path| format!("~/{path}"));
-        in_project.or_else(in_home).unwrap_or_else(|| path.display().to_string())
+        if let Some(relative) = project.and_then(|project| project.relative(path)) {
+            return relative.to_string();
+        }
+        match RelPath::within(self.home(), path) {
+            Some(relative) => format!("~/{relative}"),
+            None => path.display().to_string(),
+        }
     }
 
     /// The state that belongs to no project.

@@ -6,7 +6,7 @@ use paqad_engine::project::settings::{Key, Settings};
 use crate::diagnosis::Finding;
 use crate::machine::Machine;
 use crate::program::{self, Origin};
-use crate::update::History;
+use crate::update::UpdateHistory;
 
 pub(super) fn hook_program(machine: &Machine) -> anyhow::Result<Finding> {
     let path = machine.program();
@@ -36,7 +36,7 @@ pub(super) fn updates(machine: &Machine, settings: &Settings) -> anyhow::Result<
             ));
         }
     };
-    if let Some(failure) = History::read(machine)?.failure {
+    if let Some(failure) = UpdateHistory::read(machine)?.failure {
         return Ok(Finding::warn(format!(
             "the last update failed: {}; `paqad self update` tries again",
             failure.message

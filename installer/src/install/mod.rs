@@ -16,7 +16,7 @@ use crate::program;
 pub use crate::program::{InstallRecord, InstallRecord as Record, Keg, Origin, Owner};
 use crate::release::Channel;
 use crate::sys::lock::Lock;
-use crate::update::History;
+use crate::update::UpdateHistory;
 
 /// What an install did.
 #[derive(Debug)]
@@ -44,35 +44,35 @@ pub fn install(machine: &Machine, owner: Owner, modify_path: bool) -> anyhow::Re
         files::optional(fs_err::remove_file(InstallRecord::path(machine)))?;
     }
     if owner == Owner::Paqad {
-        provide_alias(unpacked, machine)?;
-        program::install_shared(machine, |name| fs_err::read(unpacked.join(name)).ok())?;
+        install_alias(unpacked, machine)?;
+        program::install_shared_files(machine, |name| fs_err::read(unpacked.join(name)).ok())?;
     }
     // Installing the installed copy again must not bring back keys that have since been retired.
-    if let Some(channel) = channel.filter(|_| !is_in_place || owner == Owner::WindowsInstaller) {
-        // Nor must an MSI that is older than the last update.
-        let later = match Origin::of(machine, &machine.program()) {
-            Ok(Origin::Installer(record))
-                if is_in_place && record.channel.as_of > channel.as_of =>
-            {
-                Some(record.channel)
-            }
-            _ => None,
-        };
-        InstallRecord::new(
-            owner,
-            Channel { target: channel.target.clone(), ..later.unwrap_or(channel) },
-        )
-        .save(machine)?;
+    if let Some(channel) = channel {
+        if !is_in_place {
+            InstallRecord::new(owner, channel).save(machine)?;
+        } else if owner == Owner::WindowsInstaller {
+            InstallRecord::new(owner, newer_channel(machine, channel)).save(machine)?;
+        }
     }
-    History::update(machine, |history| history.begin_with(&machine.version))?;
+    UpdateHistory::update(machine, |history| history.reset_after_install(&machine.version))?;
 
     let origin = Origin::of(machine, &machine.program())?;
-    let modify_path = modify_path && owner == Owner::Paqad && !machine.program().is_symlink();
-    Ok(Installation {
-        plan,
-        origin,
-        search_path: if modify_path { search_path::add(machine) } else { Vec::new() },
-    })
+    let mut search_path = Vec::new();
+    if modify_path && owner == Owner::Paqad && !machine.program().is_symlink() {
+        search_path = search_path::add(machine);
+    }
+    Ok(Installation { plan, origin, search_path })
+}
+
+/// An MSI's channel, or the recorded one if an update has moved past it, whose keys are then newer.
+fn newer_channel(machine: &Machine, from_msi: Channel) -> Channel {
+    match Origin::of(machine, &machine.program()) {
+        Ok(Origin::Installer(record)) if record.channel.as_of > from_msi.as_of => {
+            Channel { target: from_msi.target, ..record.channel }
+        }
+        _ => from_msi,
+    }
 }
 
 /// The names that `paqad-ai` can have beside the program.
@@ -83,22 +83,21 @@ fn aliases(machine: &Machine) -> impl Iterator<Item = PathBuf> {
 }
 
 #[cfg(unix)]
-fn provide_alias(_unpacked: &Path, machine: &Machine) -> anyhow::Result<()> {
-    Ok(aliases(machine)
-        .try_for_each(|alias| files::Staged::link(&alias, Path::new("paqad"))?.commit())?)
+fn install_alias(_unpacked: &Path, machine: &Machine) -> anyhow::Result<()> {
+    for alias in aliases(machine) {
+        files::Staged::link(&alias, Path::new("paqad"))?.commit()?;
+    }
+    Ok(())
 }
 
 /// Few Windows users may make links, so there the release brings a small program that forwards.
 #[cfg(windows)]
-fn provide_alias(unpacked: &Path, machine: &Machine) -> anyhow::Result<()> {
+fn install_alias(unpacked: &Path, machine: &Machine) -> anyhow::Result<()> {
     for alias in aliases(machine) {
-        if let Some(bytes) =
-            files::optional(fs_err::read(unpacked.join(alias.file_name().unwrap_or_default())))?
-        {
-            program::swap(
-                files::Staged::new(&alias, &bytes, files::Access::Executable)?.path(),
-                &alias,
-            )?;
+        let source = unpacked.join(alias.file_name().unwrap_or_default());
+        if let Some(bytes) = files::optional(fs_err::read(source))? {
+            let staged = files::Staged::new(&alias, &bytes, files::Access::Executable)?;
+            program::swap(staged.path(), &alias)?;
         }
     }
     Ok(())

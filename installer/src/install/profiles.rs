@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::bail;
 use paqad_engine::util::{files, paths};
 
+use super::uninstall::remove_with_empty_folders;
 use crate::machine::Machine;
 use crate::managed::Markers;
 use crate::sys::text_file::read_exactly;
@@ -44,63 +45,76 @@ fn profiles(machine: &Machine) -> Vec<Profile> {
     ]
 }
 
-/// The files that were changed, and those that could not be.
+/// Gives the name of each file that was changed, or the reason why it could not be.
 pub(super) fn add(machine: &Machine) -> Vec<anyhow::Result<String>> {
-    let add_to = |profile: &Profile| {
-        edit(machine, &profile.path, |before| {
-            let created = before.is_none_or(|text| text.contains(CREATED));
-            let lines = format!("{}{}", if created { CREATED } else { "" }, profile.lines);
-            (before.is_some() || profile.is_needed)
-                .then(|| Markers::PROFILE.place(&lines, before.unwrap_or_default()))
-                .transpose()
-        })
-    };
-    profiles(machine).iter().filter_map(|profile| add_to(profile).transpose()).collect()
+    let mut results = Vec::new();
+    for profile in profiles(machine) {
+        results.extend(edit(machine, &profile.path, |before| with_block(&profile, before)));
+    }
+    results
 }
 
-/// The files that were changed, and those that could not be.
+/// Gives the name of each file that was changed, or the reason why it could not be.
 pub(super) fn remove(machine: &Machine) -> Vec<anyhow::Result<String>> {
-    let remove_from = |profile: &Profile| {
-        edit(machine, &profile.path, |before| {
-            Ok(before.and_then(|text| {
-                Some(Markers::PROFILE.remove(text))
-                    .filter(|rest| !rest.is_empty() || !text.contains(CREATED))
-            }))
-        })
-    };
-    // Each is read leniently first, since one that was never Paqad's need not be UTF-8.
-    let is_marked = |profile: &&Profile| {
-        files::read_text(&profile.path).ok().flatten().is_some_and(|text| text.contains("paqad-ai"))
-    };
-    profiles(machine)
-        .iter()
-        .filter(is_marked)
-        .filter_map(|profile| remove_from(profile).transpose())
-        .collect()
+    let mut results = Vec::new();
+    for Profile { path, .. } in profiles(machine) {
+        // It is read leniently first, since one that was never Paqad's need not be UTF-8.
+        if matches!(files::read_text(&path), Ok(Some(text)) if text.contains("paqad-ai")) {
+            results.extend(edit(machine, &path, |before| Ok(before.and_then(without_block))));
+        }
+    }
+    results
 }
 
-/// Changes a file where it really is. `None` stands for no file.
+/// `None` stands for no file.
+fn with_block(profile: &Profile, before: Option<&str>) -> anyhow::Result<Option<String>> {
+    if before.is_none() && !profile.is_needed {
+        return Ok(None);
+    }
+    let is_created = before.is_none_or(|text| text.contains(CREATED));
+    let lines = format!("{}{}", if is_created { CREATED } else { "" }, profile.lines);
+    Markers::PROFILE.place(&lines, before.unwrap_or_default()).map(Some)
+}
+
+/// `None` if Paqad created the file, and nothing else is in it.
+fn without_block(text: &str) -> Option<String> {
+    let rest = Markers::PROFILE.remove(text);
+    if rest.is_empty() && text.contains(CREATED) { None } else { Some(rest) }
+}
+
+/// The file's name if it changed, the error if it could not, and `None` if there was nothing to do.
 fn edit(
     machine: &Machine,
     path: &Path,
     change: impl FnOnce(Option<&str>) -> anyhow::Result<Option<String>>,
-) -> anyhow::Result<Option<String>> {
-    let real = paths::real(path);
+) -> Option<anyhow::Result<String>> {
     let name = machine.show(None, path);
-    let attempt = || {
-        let before = read_exactly(&real)?;
-        match change(before.as_deref())? {
-            after if after == before => return Ok(false),
-            _ if real.metadata().is_ok_and(|file| file.permissions().readonly()) => {
-                anyhow::bail!("it is read-only; make it writable, and run this again")
-            }
-            Some(text) => files::write(&real, text.as_bytes())?,
-            None => super::uninstall::remove_with_empty_folders(
-                if path.is_symlink() { &real } else { path },
-                machine,
-            )?,
-        }
-        anyhow::Ok(true)
-    };
-    Ok(attempt().with_context(|| format!("{name} was left as it is"))?.then_some(name))
+    match rewrite(machine, path, change) {
+        Ok(true) => Some(Ok(name)),
+        Ok(false) => None,
+        Err(error) => Some(Err(error.context(format!("{name} was left as it is")))),
+    }
+}
+
+/// Changes a file through any symlink, and says whether it changed. `None` stands for no file.
+fn rewrite(
+    machine: &Machine,
+    path: &Path,
+    change: impl FnOnce(Option<&str>) -> anyhow::Result<Option<String>>,
+) -> anyhow::Result<bool> {
+    let real = paths::real(path);
+    let before = read_exactly(&real)?;
+    let after = change(before.as_deref())?;
+    if after == before {
+        return Ok(false);
+    }
+    if real.metadata().is_ok_and(|file| file.permissions().readonly()) {
+        bail!("it is read-only; make it writable, and run this again");
+    }
+    match after {
+        Some(text) => files::write(&real, text.as_bytes())?,
+        None if path.is_symlink() => remove_with_empty_folders(&real, machine)?,
+        None => remove_with_empty_folders(path, machine)?,
+    }
+    Ok(true)
 }

@@ -2,7 +2,6 @@
 //!
 //! The value is read without expanding its `%VARIABLES%`, and written back with the type it had.
 
-use anyhow::Context;
 use windows_registry::{CURRENT_USER, Type};
 
 use crate::machine::Machine;
@@ -10,10 +9,14 @@ use crate::machine::Machine;
 const NOT_FOUND: i32 = 0x8007_0002_u32.cast_signed();
 
 pub(super) fn add(machine: &Machine) -> Vec<anyhow::Result<String>> {
-    edit(machine, |path, folder| match path {
-        _ if path.split(';').any(|entry| is_same(entry, folder)) => path.to_owned(),
-        "" => folder.to_owned(),
-        _ => format!("{folder};{path}"),
+    edit(machine, |path, folder| {
+        if path.split(';').any(|entry| is_same(entry, folder)) {
+            path.to_owned()
+        } else if path.is_empty() {
+            folder.to_owned()
+        } else {
+            format!("{folder};{path}")
+        }
     })
 }
 
@@ -31,20 +34,31 @@ fn edit(
     machine: &Machine,
     change: impl FnOnce(&str, &str) -> String,
 ) -> Vec<anyhow::Result<String>> {
-    let attempt = || {
-        let key = CURRENT_USER.create("Environment")?;
-        let (kind, before) = match key.get_type("Path") {
-            Err(error) if error.code().0 == NOT_FOUND => (Type::ExpandString, String::new()),
-            kind => (kind?, key.get_string("Path")?),
-        };
-        let after = change(&before, &machine.paqad_home().join("bin").to_string_lossy());
-        match kind {
-            _ if after == before => return Ok(None),
-            _ if after.is_empty() => key.remove_value("Path")?,
-            Type::String => key.set_string("Path", &after)?,
-            _ => key.set_expand_string("Path", &after)?,
-        }
-        anyhow::Ok(Some("your user environment".to_owned()))
+    match rewrite(machine, change) {
+        Ok(true) => vec![Ok("your user environment".to_owned())],
+        Ok(false) => Vec::new(),
+        Err(error) => vec![Err(error.context("your PATH was left as it is"))],
+    }
+}
+
+/// Changes the value, and says whether it changed.
+fn rewrite(machine: &Machine, change: impl FnOnce(&str, &str) -> String) -> anyhow::Result<bool> {
+    let key = CURRENT_USER.create("Environment")?;
+    let (kind, before) = match key.get_type("Path") {
+        Ok(kind) => (kind, key.get_string("Path")?),
+        Err(error) if error.code().0 == NOT_FOUND => (Type::ExpandString, String::new()),
+        Err(error) => return Err(error.into()),
     };
-    attempt().context("your PATH was left as it is").transpose().into_iter().collect()
+    let after = change(&before, &machine.paqad_home().join("bin").to_string_lossy());
+    if after == before {
+        return Ok(false);
+    }
+    if after.is_empty() {
+        key.remove_value("Path")?;
+    } else if kind == Type::String {
+        key.set_string("Path", &after)?;
+    } else {
+        key.set_expand_string("Path", &after)?;
+    }
+    Ok(true)
 }

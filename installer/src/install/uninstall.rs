@@ -38,10 +38,11 @@ pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
 
     let current = machine.framework_folder();
     let mut kept = Vec::new();
-    for file in managed::home_files(machine, Provider::VARIANTS)?
-        .into_iter()
-        .filter(|file| !(current.is_symlink() && file.path.starts_with(&current)))
-    {
+    for file in managed::home_files(machine, Provider::VARIANTS)? {
+        // A symlink there leads into the npm Paqad's package.
+        if current.is_symlink() && file.path.starts_with(&current) {
+            continue;
+        }
         match files::read_text(&file.path)? {
             Some(text) if stamp::is_intact(&text) => {
                 remove_with_empty_folders(&file.path, machine)?
@@ -52,7 +53,10 @@ pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
         migration::home::restore(&file.path)?;
     }
     migration::home::restore(&current)?;
-    kept.extend(Some(machine.environment.home_settings()).filter(|settings| settings.exists()));
+    let settings = machine.environment.home_settings();
+    if settings.exists() {
+        kept.push(settings);
+    }
 
     program::sweep(&stable);
     let mut ours: Vec<_> = release::shared_files().map(|name| home.join(name)).collect();
@@ -63,7 +67,9 @@ pub fn uninstall(machine: &Machine) -> anyhow::Result<Removal> {
         ours.extend(aliases(machine).chain([stable]));
     }
     ours.push(InstallRecord::path(machine));
-    ours.iter().try_for_each(|path| remove_with_empty_folders(path, machine))?;
+    for path in ours {
+        remove_with_empty_folders(&path, machine)?;
+    }
 
     drop(lock);
     files::optional(fs_err::remove_dir_all(machine.store().folder()))?;
@@ -76,11 +82,13 @@ pub(super) fn remove_with_empty_folders(path: &Path, machine: &Machine) -> anyho
     #[cfg(windows)]
     move_out_if_running(path, machine)?;
     files::optional(fs_err::remove_file(path))?;
-    let mut folders = path
-        .ancestors()
-        .skip(1)
-        .take_while(|folder| folder.starts_with(machine.home()) && *folder != machine.home());
-    _ = folders.try_for_each(std::fs::remove_dir);
+    for folder in path.ancestors().skip(1) {
+        let is_below_home = folder.starts_with(machine.home()) && folder != machine.home();
+        // `remove_dir` fails on a folder that is not empty.
+        if !is_below_home || std::fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
     Ok(())
 }
 
@@ -88,8 +96,8 @@ pub(super) fn remove_with_empty_folders(path: &Path, machine: &Machine) -> anyho
 /// other, such as the alias that started it, is left in the temporary folder.
 #[cfg(windows)]
 fn move_out_if_running(path: &Path, machine: &Machine) -> anyhow::Result<()> {
-    if dunce::canonicalize(path)
-        .is_ok_and(|path| program::running().is_ok_and(|running| running == path))
+    if let Ok(real) = dunce::canonicalize(path)
+        && program::running().is_ok_and(|running| running == real)
     {
         self_replace::self_delete_outside_path(dunce::canonicalize(machine.paqad_home())?)?;
     } else if path.extension().is_some_and(|extension| extension == "exe")

@@ -8,44 +8,46 @@ use paqad_engine::util::files::{Access, Staged};
 use super::plan::Effect;
 use super::{FileScope, Plan, Step};
 use crate::program;
+use crate::sys::lock::Lock;
 
 impl Plan {
-    /// Writes every file beside its place before any is put there, so that a full disk or a
-    /// read-only folder changes none. If a later step fails, the earlier ones are undone,
-    /// but for a new program, which is whole and does no harm.
+    /// Stages every file beside its target before any is renamed into place, so that a full disk or
+    /// a read-only folder changes none. If a later step fails, the earlier ones are rolled back,
+    /// except for a new program, which is whole and does no harm.
     pub fn apply(&self) -> anyhow::Result<()> {
-        let in_project = || {
-            self.steps.iter().filter(|step| step.reach != FileScope::Home).filter_map(Step::target)
-        };
-        // An agent's sandbox cannot write the state, and the files can do without it.
-        let lock = self
-            .originals
-            .as_ref()
-            .filter(|_| in_project().next().is_some())
-            .map(super::originals::Originals::save);
-        if matches!(lock, Some(Ok(_))) {
-            in_project().filter_map(Path::parent).for_each(files::sweep_staged);
-        }
+        let in_project = self.steps.iter().filter(|step| step.reach != FileScope::Home);
+        let targets: Vec<_> = in_project.filter_map(Step::target).collect();
+        let _lock = self.lock_project(&targets);
+
         let mut done = Vec::new();
-        let outcome = self.carry_out(&mut done);
+        let outcome = self.stage_and_commit(&mut done);
         if outcome.is_err() {
-            done.iter().rev().for_each(|step| _ = step.undo());
+            for step in done.iter().rev() {
+                _ = step.undo();
+            }
         }
         if let Some(originals) = &self.originals {
-            let is_below = |folder: &&Path| {
-                folder.starts_with(originals.root()) && *folder != originals.root()
-            };
-            for target in in_project() {
-                // Only an empty folder goes.
-                let mut folders = target.ancestors().skip(1).take_while(is_below);
-                _ = folders
-                    .try_for_each(|folder| files::optional(std::fs::remove_dir(folder)).map(drop));
+            for target in targets {
+                remove_empty_folders_above(target, originals.root());
             }
         }
         outcome
     }
 
-    fn carry_out<'a>(&'a self, done: &mut Vec<&'a Step>) -> anyhow::Result<()> {
+    /// Saves the originals, takes the project's lock, and deletes what killed runs had staged. A
+    /// failure is no error, since an agent's sandbox cannot write the state.
+    fn lock_project(&self, targets: &[&Path]) -> Option<Lock> {
+        if targets.is_empty() {
+            return None;
+        }
+        let lock = self.originals.as_ref()?.save().ok()?;
+        for folder in targets.iter().filter_map(|target| target.parent()) {
+            files::sweep_staged(folder);
+        }
+        Some(lock)
+    }
+
+    fn stage_and_commit<'a>(&'a self, done: &mut Vec<&'a Step>) -> anyhow::Result<()> {
         let mut staged = Vec::new();
         for (number, step) in self.steps.iter().enumerate() {
             crate::checkpoint(&format!("stage-{number}"));
@@ -76,6 +78,17 @@ impl Plan {
             done.push(step);
         }
         Ok(())
+    }
+}
+
+/// Removes the empty folders between `file` and `root`.
+fn remove_empty_folders_above(file: &Path, root: &Path) {
+    for folder in file.ancestors().skip(1) {
+        let is_below_root = folder.starts_with(root) && folder != root;
+        // `remove_dir` fails on a folder that is not empty.
+        if !is_below_root || files::optional(std::fs::remove_dir(folder)).is_err() {
+            break;
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! A marked block in a file that is otherwise the user's.
 
+use std::ops::Range;
+
 use anyhow::{bail, ensure};
 use paqad_engine::util::text;
 
@@ -10,7 +12,8 @@ use crate::sys::text_file::with_line_ends_of;
 pub(crate) struct Markers {
     start: &'static str,
     end: &'static str,
-    /// There the block goes at the top, and fenced code is no marker. Elsewhere it goes at the bottom.
+    /// In Markdown a new block goes at the top, and fenced code holds no marker. In other files it
+    /// goes at the bottom.
     is_markdown: bool,
     /// Whether the block takes the line ends of the file.
     may_use_crlf: bool,
@@ -31,37 +34,24 @@ impl Markers {
         is_markdown: false,
         may_use_crlf: true,
     };
-    /// The same in a shell's start-up file, where a carriage return is a syntax error.
+    /// For a shell's start-up file, where a carriage return is a syntax error.
     #[cfg(any(unix, test))]
     pub(crate) const PROFILE: Self = Self { may_use_crlf: false, ..Self::IGNORE };
 
     /// `file` with `lines` in its block.
     pub(crate) fn place(self, lines: &str, file: &str) -> anyhow::Result<String> {
         let (mark, body) = text::split_mark(file);
-        let new = |text: &str| with_line_ends_of(if self.may_use_crlf { body } else { "" }, text);
-        let block = format!("{}\n{lines}{}\n", self.start, self.end);
-        let (before, middle, after) = match (
-            &self.lines(body, self.start)[..],
-            &self.lines(body, self.end)[..],
-        ) {
-            ([], []) if body.is_empty() => ("", block, ""),
-            ([], []) if self.is_markdown => {
-                let (before, after) = body.split_at(front_matter_end(body));
-                (before, new(&format!("{block}\n")), after)
+        let starts = self.marker_lines(body, self.start);
+        let ends = self.marker_lines(body, self.end);
+        let placed = match (&starts[..], &ends[..]) {
+            ([], []) => self.with_new_block(lines, body),
+            ([start], [end]) if start.end <= end.start => {
+                let lines = with_line_ends_of(&body[start.clone()], lines);
+                format!("{}{lines}{}", &body[..start.end], &body[end.start..])
             }
-            ([], []) => (body, new(&format!("\n{block}")), ""),
-            ([start], [end]) if start.end <= end.start => (
-                &body[..start.end],
-                with_line_ends_of(&body[start.clone()], lines),
-                &body[end.start..],
-            ),
-            (starts, ends) => {
-                let line = starts
-                    .iter()
-                    .chain(ends)
-                    .map(|marker| text::line_of(body, marker.start))
-                    .max()
-                    .unwrap_or(1);
+            _ => {
+                let last_marker = starts.iter().chain(&ends).map(|marker| marker.start).max();
+                let line = text::line_of(body, last_marker.unwrap_or_default());
                 bail!(
                     "line {line}: Paqad's markers are not one pair; leave one `{}` with one `{}` \
                      after it, or neither",
@@ -70,7 +60,6 @@ impl Markers {
                 )
             }
         };
-        let placed = format!("{before}{middle}{after}");
         ensure!(
             self.find(&placed).is_some(),
             "Paqad's markers are not one pair outside the front matter and fenced code; move \
@@ -79,24 +68,45 @@ impl Markers {
         Ok(format!("{mark}{placed}"))
     }
 
-    /// Where a marker stands. In Markdown, one in fenced code is an example.
-    fn lines(self, body: &str, marker: &str) -> Vec<std::ops::Range<usize>> {
-        let is_fence = |line: &str| self.is_markdown && line.trim_start().starts_with("```");
-        let mut fences = lines_where(body, is_fence);
+    /// `body` with a block added, and a blank line between the two.
+    fn with_new_block(self, lines: &str, body: &str) -> String {
+        let block = format!("{}\n{lines}{}\n", self.start, self.end);
+        if body.is_empty() {
+            return block;
+        }
+        let model = if self.may_use_crlf { body } else { "" };
+        if self.is_markdown {
+            let (front_matter, rest) = body.split_at(front_matter_end(body));
+            let block = with_line_ends_of(model, &format!("{block}\n"));
+            format!("{front_matter}{block}{rest}")
+        } else {
+            let block = with_line_ends_of(model, &format!("\n{block}"));
+            format!("{body}{block}")
+        }
+    }
+
+    /// The byte range of each line that is this marker. In Markdown, one in fenced code is an example.
+    fn marker_lines(self, body: &str, marker: &str) -> Vec<Range<usize>> {
+        let mut found = lines_equal_to(body, marker);
+        if !self.is_markdown {
+            return found;
+        }
+        let mut fences = lines_where(body, |line| line.trim_start().starts_with("```"));
         let text_start = front_matter_end(body);
         fences.retain(|fence| fence.start >= text_start);
-        let mut found = lines_equal_to(body, marker);
-        // A fence that is never closed hides nothing.
         found.retain(|line| {
-            let above = fences.partition_point(|fence| fence.start < line.start);
-            above % 2 == 0 || above == fences.len()
+            let fences_above = fences.partition_point(|fence| fence.start < line.start);
+            // A fence that is never closed hides nothing.
+            fences_above % 2 == 0 || fences_above == fences.len()
         });
         found
     }
 
-    /// Where the two markers' lines are, if there is one block.
-    fn find(self, body: &str) -> Option<[std::ops::Range<usize>; 2]> {
-        match (&self.lines(body, self.start)[..], &self.lines(body, self.end)[..]) {
+    /// The byte ranges of the two markers' lines, if there is one block.
+    fn find(self, body: &str) -> Option<[Range<usize>; 2]> {
+        let starts = self.marker_lines(body, self.start);
+        let ends = self.marker_lines(body, self.end);
+        match (&starts[..], &ends[..]) {
             ([start], [end]) if start.end <= end.start => Some([start.clone(), end.clone()]),
             _ => None,
         }
@@ -116,28 +126,31 @@ impl Markers {
         let line_end = with_line_ends_of(&body[start], "\n");
         if self.is_markdown {
             after = after.strip_prefix(&line_end).unwrap_or(after);
-        } else {
-            // Lines that were added below must not join a last line that had no end.
-            let trimmed = before.strip_suffix(&line_end);
-            before =
-                trimmed.filter(|rest| after.is_empty() || rest.ends_with('\n')).unwrap_or(before);
+        } else if let Some(trimmed) = before.strip_suffix(&line_end) {
+            // Lines that were added below must not join a last line that had no line end.
+            if after.is_empty() || trimmed.ends_with('\n') {
+                before = trimmed;
+            }
         }
         format!("{mark}{before}{after}")
     }
 }
 
-/// Where each line that says just `wanted` lies, with its line end.
-fn lines_equal_to(body: &str, wanted: &str) -> Vec<std::ops::Range<usize>> {
+/// The byte range of each line that says just `wanted`, with its line end.
+fn lines_equal_to(body: &str, wanted: &str) -> Vec<Range<usize>> {
     lines_where(body, |line| line.trim() == wanted)
 }
 
-fn lines_where(body: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<std::ops::Range<usize>> {
-    let mut end = 0;
-    let spans = body.split_inclusive('\n').filter_map(|line| {
-        end += line.len();
-        is_wanted(line).then_some(end - line.len()..end)
-    });
-    spans.collect()
+fn lines_where(body: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<Range<usize>> {
+    let mut ranges = Vec::new();
+    let mut start = 0;
+    for line in body.split_inclusive('\n') {
+        if is_wanted(line) {
+            ranges.push(start..start + line.len());
+        }
+        start += line.len();
+    }
+    ranges
 }
 
 /// Front matter counts only at the very top, so the block goes after it.

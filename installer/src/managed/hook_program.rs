@@ -30,28 +30,32 @@ pub(super) fn plan(machine: &Machine, mode: PlanMode<'_>, plan: &mut Plan) -> an
     if existing.as_ref() == Some(&running) || is_installed {
         return Ok(());
     }
-    if let Some(effect) = provide(&running, &stable)? {
+    if let Some(effect) = link_or_copy(&running, &stable)? {
         let action = if existing.is_some() { Action::Update } else { Action::Create };
         plan.steps.push(Step { path: stable, reach: FileScope::Home, action, effect });
     }
     Ok(())
 }
 
-/// A link where a package manager keeps the program current. From anywhere else it is copied, since
-/// there it may be deleted or rebuilt, perhaps by the very agent that it checks.
-fn provide(running: &Path, stable: &Path) -> anyhow::Result<Option<Effect>> {
+/// A symlink where a package manager keeps the program current. From anywhere else it is copied,
+/// since there it may be deleted or rebuilt, perhaps by the very agent that it checks. `None` if the
+/// copy is there already.
+fn link_or_copy(running: &Path, stable: &Path) -> anyhow::Result<Option<Effect>> {
     #[cfg(unix)]
     if let Some(keg) = program::Keg::holding(running) {
-        return Ok(Some(Effect::Link(keg.lasting_path(running))));
-    } else if running
-        .ancestors()
-        .nth(2)
-        .is_some_and(|cargo_root| cargo_root.join(".crates.toml").exists())
-    {
+        return Ok(Some(Effect::Link(keg.stable_path(running))));
+    } else if is_from_cargo_install(running) {
         return Ok(Some(Effect::Link(running.to_owned())));
     }
     let bytes = fs_err::read(running)?;
-    let is_there =
-        !stable.is_symlink() && files::optional(fs_err::read(stable))?.as_ref() == Some(&bytes);
-    Ok((!is_there).then_some(Effect::Program(bytes)))
+    if !stable.is_symlink() && files::optional(fs_err::read(stable))?.as_ref() == Some(&bytes) {
+        return Ok(None);
+    }
+    Ok(Some(Effect::Program(bytes)))
+}
+
+/// `cargo install` puts programs in `ROOT/bin`, and lists them in `ROOT/.crates.toml`.
+#[cfg(unix)]
+fn is_from_cargo_install(program: &Path) -> bool {
+    program.ancestors().nth(2).is_some_and(|root| root.join(".crates.toml").exists())
 }

@@ -62,11 +62,11 @@ pub enum PlanMode<'a> {
     Onboard(&'a [Provider]),
     /// None that is committed.
     Join,
-    /// The same, and the running program takes the place of any that is installed.
+    /// As for `Join`, and the running program takes the place of any that is installed.
     Install,
     /// All of them.
     Update,
-    /// Nobody is watching: none that is committed, and no hook file, whose approval could lapse.
+    /// In the background: none that is committed, and no hook file, which could lose its approval.
     SilentUpdate,
 }
 

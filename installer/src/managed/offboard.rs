@@ -7,7 +7,7 @@ use paqad_engine::project::{Project, config, rules, settings};
 use paqad_engine::util::files;
 use strum::VariantArray;
 
-use super::{Content, File, FileScope, Plan, project as managed};
+use super::{Content, File, FileScope, Plan, project as project_files};
 use crate::hosts::{Host, Provider};
 use crate::machine::Machine;
 use crate::stack;
@@ -20,19 +20,19 @@ pub fn plan(project: &Project, machine: &Machine) -> anyhow::Result<Plan> {
         scope: FileScope::Shared,
         content,
     };
-    let mut all = managed::for_providers(
+    let mut all = project_files::for_providers(
         project,
         machine,
         Provider::VARIANTS,
         &DetectedPackages::find(project, &Stack::all()?).stacks(),
     )?;
-    all.push(managed::team_settings(project));
-    all.extend(managed::starter_rules(project, &stack::known()?));
+    all.push(project_files::team_settings(project));
+    all.extend(project_files::starter_rules(project, &stack::known()?));
     all.push(file(
         config::PATH,
         Content::ProjectFile { providers: Vec::new(), checks: Vec::new() },
     ));
-    // A run that is cut short leaves a project that is still one, so it can be run again.
+    // The marker goes last, so that an interrupted run can be repeated.
     all.push(file(
         project::MARKER,
         Content::Seed(project.read_text(project::MARKER)?.unwrap_or_default()),
@@ -75,13 +75,17 @@ pub fn kept(project: &Project) -> Vec<&'static str> {
 pub fn purge(project: &Project) -> anyhow::Result<()> {
     files::optional(fs_err::remove_dir_all(project.root.join(".paqad")))?;
     let store = project.store();
-    // Projects further down keep their state in the root's.
-    for path in files::names(store.folder())?
-        .iter()
-        .filter(|name| *name != "projects")
-        .map(|name| store.folder().join(name))
-    {
-        if path.is_dir() { fs_err::remove_dir_all(path) } else { fs_err::remove_file(path) }?;
+    // `projects` holds the state of nested projects, which stays.
+    for name in files::names(store.folder())? {
+        if name == "projects" {
+            continue;
+        }
+        let path = store.folder().join(name);
+        if path.is_dir() {
+            fs_err::remove_dir_all(path)?;
+        } else {
+            fs_err::remove_file(path)?;
+        }
     }
     _ = std::fs::remove_dir(store.folder());
     Ok(())

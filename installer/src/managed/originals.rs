@@ -1,4 +1,5 @@
-//! What a file was before Paqad wrote to it, where taking Paqad's part out would not give just that.
+//! Backups of files from before Paqad wrote to them, for a byte-exact `offboard`. One is kept only
+//! where removing Paqad's part would not restore the file.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -32,7 +33,7 @@ impl Originals {
         Store::at(project.store().folder().join("originals"))
     }
 
-    /// Without them a file still loses Paqad's part, so a record that cannot be read is none.
+    /// An unreadable record counts as empty, since Paqad's part can be removed without it.
     pub(super) fn load(project: &Project) -> Self {
         Self {
             files: Self::store(project).read(FILE).ok().flatten().unwrap_or_default(),
@@ -51,14 +52,13 @@ impl Originals {
         current: &str,
         without: Option<String>,
     ) -> Option<String> {
-        let known = self
-            .files
-            .get(&self.key(path))
-            .filter(|original| original.after == ShortHash::of(current));
-        known.map_or(without, |original| original.before.clone())
+        match self.files.get(&self.key(path)) {
+            Some(original) if original.after == ShortHash::of(current) => original.before.clone(),
+            _ => without,
+        }
     }
 
-    pub(super) fn note(&mut self, path: &Path, before: Option<String>, after: &str) {
+    pub(super) fn record(&mut self, path: &Path, before: Option<String>, after: &str) {
         self.files.insert(self.key(path), Original { before, after: ShortHash::of(after) });
     }
 

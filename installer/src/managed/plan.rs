@@ -21,7 +21,7 @@ pub enum Action {
     Create,
     /// It changes.
     Update,
-    /// It goes.
+    /// It is deleted.
     Remove,
     /// It is the npm Paqad's, and gets `.npm` added to its name.
     Rename,
@@ -73,18 +73,13 @@ impl Step {
     /// The change as a unified diff, if it is to a file's text.
     pub fn diff(&self, name: &str) -> Option<String> {
         let Effect::Write { before, after, .. } = &self.effect else { return None };
-        let [(old, before), (new, after)] = [("a", before), ("b", after)].map(|(side, text)| {
-            text.as_deref().map_or_else(
-                || ("/dev/null".to_owned(), ""),
-                |text| (format!("{side}/{name}"), text),
-            )
-        });
-        Some(
-            similar::TextDiff::from_lines(before, after)
-                .unified_diff()
-                .header(&old, &new)
-                .to_string(),
-        )
+        let old_name = if before.is_some() { &format!("a/{name}") } else { "/dev/null" };
+        let new_name = if after.is_some() { &format!("b/{name}") } else { "/dev/null" };
+        let diff = similar::TextDiff::from_lines(
+            before.as_deref().unwrap_or_default(),
+            after.as_deref().unwrap_or_default(),
+        );
+        Some(diff.unified_diff().header(old_name, new_name).to_string())
     }
 }
 
@@ -95,7 +90,7 @@ impl Plan {
 
     /// Renames `path` out of the way, with `.npm` added, before anything is written there.
     pub(super) fn set_aside(&mut self, path: PathBuf) {
-        let effect = Effect::SetAside(crate::migration::home::aside(&path));
+        let effect = Effect::SetAside(crate::migration::home::backup_path(&path));
         self.steps.push(Step { path, reach: FileScope::Home, action: Action::Rename, effect });
     }
 
@@ -104,25 +99,21 @@ impl Plan {
         file: &File,
         project: Option<&Project>,
     ) -> anyhow::Result<()> {
-        let set_aside = self.steps.iter().any(|step| {
+        let is_set_aside = self.steps.iter().any(|step| {
             matches!(step.effect, Effect::SetAside(_)) && file.path.starts_with(&step.path)
         });
-        let target = if set_aside { file.path.clone() } else { target(file, project)? };
-        let current = if set_aside { None } else { read_exactly(&target)? };
-        // Where git makes no links, it leaves a file that holds the link's target.
-        let may_be_link =
-            current.as_ref().is_some_and(|text| !text.is_empty() && !text.contains(['\n', '{']));
-        if project.is_some_and(|project| {
-            may_be_link && !file.path.is_symlink() && has_committed_link(project, &file.path)
-        }) {
+        let target = if is_set_aside { file.path.clone() } else { write_target(file, project)? };
+        let current = if is_set_aside { None } else { read_exactly(&target)? };
+        if let (Some(project), Some(text)) = (project, &current)
+            && is_symlink_checked_out_as_file(project, &file.path, text)
+        {
             self.notes.push(format!(
                 "{} is a link in git but a plain file here, so it is left alone.",
                 file.path.display()
             ));
             return Ok(());
         }
-        let unfit = || format!("{} cannot be edited", file.path.display());
-        match file.content.outcome(current.as_deref()).with_context(unfit)? {
+        match file.content.outcome(current.as_deref()).with_context(|| cannot_edit(file))? {
             FileOutcome::Unchanged => {}
             FileOutcome::EditedByUser => self.steps.push(Step {
                 path: file.path.clone(),
@@ -131,25 +122,37 @@ impl Plan {
                 effect: Effect::Nothing,
             }),
             FileOutcome::Write(text) => {
-                let original = current
-                    .as_deref()
-                    .map(|current| self.original(file, current))
-                    .transpose()?
-                    .flatten();
-                let is_needed = file.scope != FileScope::Home
-                    && !matches!(file.content, Content::Migrated(_))
-                    && file.content.without_paqads_part(&text)? != original;
-                if let Some(originals) = self.originals.as_mut().filter(|_| is_needed) {
-                    originals.note(&file.path, original, &text);
-                }
+                self.record_original(file, current.as_deref(), &text)?;
                 self.write(file, target, current, Some(text));
             }
         }
         Ok(())
     }
 
+    /// Keeps a backup of a project's file, if removing Paqad's part from `new` would not restore it.
+    fn record_original(
+        &mut self,
+        file: &File,
+        current: Option<&str>,
+        new: &str,
+    ) -> anyhow::Result<()> {
+        let original = match current {
+            Some(current) => self.original(file, current)?,
+            None => None,
+        };
+        if file.scope == FileScope::Home || matches!(file.content, Content::Migrated(_)) {
+            return Ok(());
+        }
+        if file.content.without_paqads_part(new)? != original
+            && let Some(originals) = &mut self.originals
+        {
+            originals.record(&file.path, original, new);
+        }
+        Ok(())
+    }
+
     pub(super) fn remove_file(&mut self, file: &File, project: &Project) -> anyhow::Result<()> {
-        let target = target(file, Some(project))?;
+        let target = write_target(file, Some(project))?;
         let Some(current) = read_exactly(&target)? else { return Ok(()) };
         let original = self.original(file, &current)?;
         if original.as_ref() != Some(&current) {
@@ -160,10 +163,8 @@ impl Plan {
 
     /// The file as it would be without Paqad.
     fn original(&self, file: &File, current: &str) -> anyhow::Result<Option<String>> {
-        let without = file
-            .content
-            .without_paqads_part(current)
-            .with_context(|| format!("{} cannot be edited", file.path.display()))?;
+        let without =
+            file.content.without_paqads_part(current).with_context(|| cannot_edit(file))?;
         Ok(match &self.originals {
             Some(originals) => originals.before(&file.path, current, without),
             None => without,
@@ -196,19 +197,24 @@ impl Plan {
     }
 }
 
-/// Writing to where a link leads keeps the link. A repository must not steer that outside itself, but
-/// the user may link a file of their own to their dotfiles.
-fn target(file: &File, project: Option<&Project>) -> anyhow::Result<PathBuf> {
+fn cannot_edit(file: &File) -> String {
+    format!("{} cannot be edited", file.path.display())
+}
+
+/// The file's path with symlinks resolved, so that a write keeps them. A repository's symlink must
+/// not lead outside it, but the user may link a file of their own to their dotfiles.
+fn write_target(file: &File, project: Option<&Project>) -> anyhow::Result<PathBuf> {
     let target = paths::real(&file.path);
-    let Some(project) = project.filter(|_| file.scope != FileScope::Home) else {
-        return Ok(target);
+    let Some(project) = project else { return Ok(target) };
+    let is_allowed = match file.scope {
+        FileScope::Home => true,
+        FileScope::Shared => is_in_checkout(project, &target),
+        FileScope::Local => {
+            is_in_checkout(project, &target) || !has_committed_symlink(project, &file.path)
+        }
     };
-    let repository = &project.repository;
-    let inside =
-        [&repository.top, &repository.main_checkout()].iter().any(|top| target.starts_with(top))
-            && !target.starts_with(repository.common_dir());
     ensure!(
-        inside || file.scope == FileScope::Local && !has_committed_link(project, &file.path),
+        is_allowed,
         "{} leads out of the project, to {}; make it a file of its own",
         file.path.display(),
         target.display()
@@ -216,20 +222,38 @@ fn target(file: &File, project: Option<&Project>) -> anyhow::Result<PathBuf> {
     Ok(target)
 }
 
-/// Whether git has a link at `path` or at its folder.
-fn has_committed_link(project: &Project, path: &Path) -> bool {
-    let top = Some(project.repository.top.clone())
-        .filter(|top| path.starts_with(top))
-        .unwrap_or_else(|| project.repository.main_checkout());
-    let names: Vec<_> = path
-        .ancestors()
-        .take(2)
-        .filter_map(|path| paths::RelPath::within(&top, path))
-        .filter(|name| !name.is_root())
-        .collect();
-    names.iter().any(|name| {
+/// Whether `path` is in this work tree or the main checkout, and not in git's own folder.
+fn is_in_checkout(project: &Project, path: &Path) -> bool {
+    let repository = &project.repository;
+    (path.starts_with(&repository.top) || path.starts_with(repository.main_checkout()))
+        && !path.starts_with(repository.common_dir())
+}
+
+/// With `core.symlinks` off, git checks a symlink out as a file whose text is the link's target.
+fn is_symlink_checked_out_as_file(project: &Project, path: &Path, text: &str) -> bool {
+    let looks_like_a_path = !text.is_empty() && !text.contains(['\n', '{']);
+    looks_like_a_path && !path.is_symlink() && has_committed_symlink(project, path)
+}
+
+/// Whether git's index has a symlink at `path` or at its folder.
+fn has_committed_symlink(project: &Project, path: &Path) -> bool {
+    const SYMLINK_MODE: &str = "120000";
+    let repository = &project.repository;
+    let top = if path.starts_with(&repository.top) {
+        repository.top.clone()
+    } else {
+        repository.main_checkout()
+    };
+    for path in path.ancestors().take(2) {
+        let Some(name) = paths::RelPath::within(&top, path) else { continue };
+        if name.is_root() {
+            continue;
+        }
         let listing =
             git::run(&top, &["ls-files", "-z", "--stage", "--", name.as_str()]).unwrap_or_default();
-        listing.starts_with("120000") && listing.ends_with(&format!("\t{name}\0"))
-    })
+        if listing.starts_with(SYMLINK_MODE) && listing.ends_with(&format!("\t{name}\0")) {
+            return true;
+        }
+    }
+    false
 }

@@ -26,10 +26,12 @@ pub fn set(
     let path = match layer {
         Layer::Home => paths::real(&machine.environment.home_settings()),
         Layer::Local => project()?.locate(settings::LOCAL_FILE)?,
-        // The last file overrules the others.
-        Layer::Team => project()?.locate(
-            settings::team_files(project()?)?.pop().unwrap_or(RelPath::new(TEAM_SETTINGS)),
-        )?,
+        Layer::Team => {
+            let project = project()?;
+            // The last file overrules the others.
+            let last = settings::team_files(project)?.pop();
+            project.locate(last.unwrap_or(RelPath::new(TEAM_SETTINGS)))?
+        }
         Layer::Environment => {
             bail!("Paqad cannot set {key} in the environment; export it in your shell")
         }

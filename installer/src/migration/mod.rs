@@ -55,10 +55,10 @@ pub(crate) struct Migration {
 /// Whether the npm Paqad onboarded this project, and this one has not.
 pub(crate) fn is_due(project: &Project) -> bool {
     let has = |path| project.root.join(path).exists();
-    !has(config::PATH)
-        && (has(MANIFEST)
-            || has(profile::PATH)
-            || has(project::MARKER) && !providers(project).is_empty())
+    if has(config::PATH) {
+        return false;
+    }
+    has(MANIFEST) || has(profile::PATH) || (has(project::MARKER) && !providers(project).is_empty())
 }
 
 /// The providers that the npm Paqad's manifest names, or whose entry file or hooks it wrote.

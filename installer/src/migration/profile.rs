@@ -11,19 +11,25 @@ pub(super) const PATH: &str = ".paqad/project-profile.yaml";
 /// The team's own commands take the place of the detected ones. The `format` command rewrites files.
 pub(super) fn carry_over(project: &Project, migration: &mut Migration) -> anyhow::Result<()> {
     let profile = super::yaml(project, PATH)?;
-    let mut left = Vec::new();
+    let mut skipped = Vec::new();
     for (name, command) in profile["commands"].as_hash().into_iter().flatten() {
         let (Some(name), Some(command)) = (name.as_str(), command.as_str().map(str::trim)) else {
             continue;
         };
         let is_check =
             matches!(name, "test" | "lint" | "typecheck") && !command.starts_with("echo ");
-        let Some(run) = stack::adapt(project, command)?.filter(|_| is_check) else {
-            left.extend((!command.is_empty()).then(|| format!("{name} (`{command}`)")));
-            continue;
+        let run = match stack::as_check_command(project, command)? {
+            Some(run) if is_check => run,
+            _ if command.is_empty() => continue,
+            _ => {
+                skipped.push(format!("{name} (`{command}`)"));
+                continue;
+            }
         };
         let name = if name == "typecheck" { "types" } else { name };
-        if migration.checks.iter().all(|check| check.run != run || check.dir.is_some()) {
+        let is_detected =
+            migration.checks.iter().any(|check| check.run == run && check.dir.is_none());
+        if !is_detected {
             migration.checks.retain(|check| check.name != name);
             migration.checks.push(Check {
                 name: name.to_owned(),
@@ -34,10 +40,10 @@ pub(super) fn carry_over(project: &Project, migration: &mut Migration) -> anyhow
             });
         }
     }
-    if !left.is_empty() {
+    if !skipped.is_empty() {
         migration.notes.push(format!(
             "These commands in {PATH} are not checks, or are missing, or rewrite files: {}",
-            left.join(", ")
+            skipped.join(", ")
         ));
     }
     Ok(())

@@ -13,46 +13,55 @@ use crate::sys::text_file::{read_exactly, with_line_ends_of};
 
 const MAP: &str = "docs/instructions/rules/rule-script-map.yml";
 /// For scripts whose rule is gone or not named.
-const UNPLACED: &str = "docs/instructions/rules/scripts.md";
+const FALLBACK_RULE: &str = "docs/instructions/rules/scripts.md";
 
-type Scripts<'a> = BTreeMap<&'a str, BTreeSet<&'a str>>;
+type ScriptsByRule<'a> = BTreeMap<&'a str, BTreeSet<&'a str>>;
 
-/// Files each script under the rule that the nearest mapping around it names.
-fn collect<'a>(
-    node: &'a Yaml,
-    rule: &'a str,
-    is_rule: &dyn Fn(&&str) -> bool,
-    found: &mut Scripts<'a>,
-) {
+/// Groups each script under the rule that the nearest YAML mapping around it names.
+fn collect<'a>(project: &Project, node: &'a Yaml, rule: &'a str, found: &mut ScriptsByRule<'a>) {
     match node {
         Yaml::String(text) if text.rsplit('.').next() == Some("mjs") => {
-            _ = found.entry(rule).or_default().insert(text)
+            found.entry(rule).or_default().insert(text);
         }
-        Yaml::Array(items) => items.iter().for_each(|item| collect(item, rule, is_rule, found)),
+        Yaml::Array(items) => {
+            for item in items {
+                collect(project, item, rule, found);
+            }
+        }
         Yaml::Hash(fields) => {
-            let rule = fields.values().filter_map(Yaml::as_str).find(is_rule).unwrap_or(rule);
+            let rule = fields.values().find_map(|value| as_rule(project, value)).unwrap_or(rule);
             for (key, value) in fields {
-                collect(value, key.as_str().filter(is_rule).unwrap_or(rule), is_rule, found);
+                collect(project, value, as_rule(project, key).unwrap_or(rule), found);
             }
         }
         _ => {}
     }
 }
 
+/// The node's text, if it is the path of a rule that exists.
+fn as_rule<'a>(project: &Project, node: &'a Yaml) -> Option<&'a str> {
+    node.as_str().filter(|path| {
+        path.starts_with(rules::FOLDER)
+            && path.rsplit('.').next() == Some("md")
+            && is_file(project, path)
+    })
+}
+
+fn is_file(project: &Project, path: &str) -> bool {
+    project.locate(path).is_ok_and(|path| path.is_file())
+}
+
 pub(super) fn carry_over(project: &Project, migration: &mut Migration) -> anyhow::Result<()> {
-    let is_file = |path: &&str| project.locate(path).is_ok_and(|path| path.is_file());
-    let is_rule = |path: &&str| {
-        path.starts_with(rules::FOLDER) && path.rsplit('.').next() == Some("md") && is_file(path)
-    };
-    let (map, mut found) = (super::yaml(project, MAP)?, Scripts::new());
-    collect(&map, UNPLACED, &is_rule, &mut found);
+    let map = super::yaml(project, MAP)?;
+    let mut found = ScriptsByRule::new();
+    collect(project, &map, FALLBACK_RULE, &mut found);
     for (rule, scripts) in found {
         let path = project.root.join(rule);
         let before = read_exactly(&path)?.unwrap_or_else(|| "# Scripted rules\n".to_owned());
         let mut comments = String::new();
         for script in scripts {
             let comment = format!("<!-- check: node {} -->", posix_word(script));
-            if !is_file(&script) {
+            if !is_file(project, script) {
                 migration.notes.push(format!(
                     "{MAP} names {script}, which is not there. Restore it, or drop the entry."
                 ));

@@ -1,4 +1,4 @@
-//! Finding, trying and replacing a Paqad program.
+//! The Paqad program on disk: finding it, test-running it and replacing it.
 
 mod origin;
 
@@ -15,8 +15,8 @@ use crate::machine::{Machine, PROGRAM};
 use crate::release::{self, Channel};
 use crate::sys::group;
 
-/// Long enough for a virus scanner's first look at a new program.
-const START_TIME: Duration = Duration::from_secs(15);
+/// Long enough for a virus scanner's first scan of a new program.
+const START_TIMEOUT: Duration = Duration::from_secs(15);
 /// What [`swap`] and an interrupted write leave beside the program.
 const LEFTOVER_PREFIX: &str = ".paqad-";
 
@@ -33,7 +33,7 @@ pub(crate) fn running() -> anyhow::Result<PathBuf> {
 pub(crate) fn version_of(program: &Path) -> anyhow::Result<Version> {
     let mut command = Command::new(program);
     command.arg("--version");
-    let output = group::output_of(command, START_TIME)?;
+    let output = group::output_of(command, START_TIMEOUT)?;
     let version = output.lines().find_map(|line| line.strip_prefix("paqad ")?.trim().parse().ok());
     version.with_context(|| {
         format!(
@@ -47,7 +47,7 @@ pub(crate) fn version_of(program: &Path) -> anyhow::Result<Version> {
 /// Moves `new` to `target`, which may be running.
 ///
 /// On Unix that is one rename. Windows lets a running program be renamed but not replaced, so there
-/// the old one steps aside first, and comes back if the second rename fails.
+/// the old one is renamed first, and restored if the second rename fails.
 pub(crate) fn swap(new: &Path, target: &Path) -> anyhow::Result<()> {
     let mut step = self_update::Move::from_source(new);
     let aside = target.with_file_name(format!(
@@ -66,18 +66,16 @@ pub(crate) fn swap(new: &Path, target: &Path) -> anyhow::Result<()> {
 /// Removes what earlier updates left in the program's folder, as far as it is no longer in use.
 pub(crate) fn sweep(program: &Path) {
     let folder = program.parent().unwrap_or(program);
-    for name in files::names(folder)
-        .unwrap_or_default()
-        .iter()
-        .filter(|name| name.starts_with(LEFTOVER_PREFIX))
-    {
-        _ = std::fs::remove_file(folder.join(name))
-            .or_else(|_| std::fs::remove_dir_all(folder.join(name)));
+    for name in files::names(folder).unwrap_or_default() {
+        let path = folder.join(&name);
+        if name.starts_with(LEFTOVER_PREFIX) && std::fs::remove_file(&path).is_err() {
+            _ = std::fs::remove_dir_all(&path);
+        }
     }
 }
 
-/// Where a new program is tried before it goes in: beside the old one, so that the move is a rename.
-pub(crate) fn stage_for(program: &Path) -> PathBuf {
+/// Where a new program is test-run: beside the old one, so that moving it in is a rename.
+pub(crate) fn staging_path(program: &Path) -> PathBuf {
     program.with_file_name(format!("{LEFTOVER_PREFIX}stage")).join(PROGRAM)
 }
 
@@ -89,18 +87,19 @@ pub(crate) fn previous_program(machine: &Machine) -> PathBuf {
 /// The update channel of the release that is unpacked in `folder`, if one is.
 pub(crate) fn channel_in(folder: &Path) -> anyhow::Result<Option<Channel>> {
     let path = folder.join(release::CHANNEL_FILE);
-    let channel = files::read_text(&path)?.map(|text| serde_json::from_str(&text));
-    channel
-        .transpose()
-        .with_context(|| format!("{} is damaged; download Paqad again", path.display()))
+    let Some(text) = files::read_text(&path)? else { return Ok(None) };
+    let channel = serde_json::from_str(&text)
+        .with_context(|| format!("{} is damaged; download Paqad again", path.display()))?;
+    Ok(Some(channel))
 }
 
 /// Installs the man page and the completions, where `man` and the shells look beside `bin/`.
-pub(crate) fn install_shared(
+pub(crate) fn install_shared_files(
     machine: &Machine,
     content: impl Fn(&str) -> Option<Vec<u8>>,
 ) -> anyhow::Result<()> {
-    for (name, bytes) in release::shared_files().filter_map(|name| Some((name, content(name)?))) {
+    for name in release::shared_files() {
+        let Some(bytes) = content(name) else { continue };
         let path = machine.paqad_home().join(name);
         if fs_err::read(&path).ok().as_ref() != Some(&bytes) {
             files::write(&path, &bytes)?;

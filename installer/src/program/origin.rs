@@ -32,11 +32,10 @@ impl Origin {
         let stable = machine.program();
         let is_stable =
             !stable.is_symlink() && dunce::canonicalize(&stable).is_ok_and(|stable| stable == real);
-        Ok(if is_stable {
-            InstallRecord::read(machine)?.map_or(Self::Other, Self::Installer)
-        } else {
-            Self::Other
-        })
+        if is_stable && let Some(record) = InstallRecord::read(machine)? {
+            return Ok(Self::Installer(record));
+        }
+        Ok(Self::Other)
     }
 }
 
@@ -50,7 +49,7 @@ pub enum Owner {
     WindowsInstaller,
 }
 
-/// `~/.paqad-ai/install.json`. No project and no variable has a say in it.
+/// `~/.paqad-ai/install.json`. No project setting or environment variable overrides it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct InstallRecord {
     format: u32,
@@ -71,23 +70,20 @@ impl InstallRecord {
 
     fn read(machine: &Machine) -> anyhow::Result<Option<Self>> {
         let path = Self::path(machine);
-        let record =
-            files::read_text(&path)?.map(|text| serde_json::from_str::<Self>(&text)).transpose();
-        let record = record
+        let Some(text) = files::read_text(&path)? else { return Ok(None) };
+        let record: Self = serde_json::from_str(&text)
             .with_context(|| format!("{} is damaged; install Paqad again", path.display()))?;
         ensure!(
-            record.as_ref().is_none_or(|record| record.format == FORMAT),
+            record.format == FORMAT,
             "{} is a newer Paqad's; install Paqad again",
             path.display()
         );
-        Ok(record)
+        Ok(Some(record))
     }
 
     pub(crate) fn save(&self, machine: &Machine) -> anyhow::Result<()> {
-        Ok(files::write(
-            &Self::path(machine),
-            (serde_json::to_string_pretty(self)? + "\n").as_bytes(),
-        )?)
+        let text = serde_json::to_string_pretty(self)? + "\n";
+        Ok(files::write(&Self::path(machine), text.as_bytes())?)
     }
 }
 
@@ -100,22 +96,23 @@ pub struct Keg {
 }
 
 impl Keg {
+    /// The keg of a program at `<prefix>/Cellar/<name>/<version>/<folder>/<file>`.
     pub(crate) fn holding(program: &Path) -> Option<Self> {
-        let [_, _, folder, rack, cellar, prefix] =
-            program.ancestors().take(6).collect::<Vec<_>>()[..]
-        else {
+        let folder = program.parent()?.parent()?;
+        let rack = folder.parent()?;
+        let cellar = rack.parent()?;
+        if !cellar.ends_with("Cellar") {
             return None;
-        };
-        let name = rack.file_name()?.to_str()?.to_owned();
-        cellar.ends_with("Cellar").then(|| Self {
-            prefix: prefix.to_owned(),
-            name,
+        }
+        Some(Self {
+            prefix: cellar.parent()?.to_owned(),
+            name: rack.file_name()?.to_str()?.to_owned(),
             folder: folder.to_owned(),
         })
     }
 
-    /// A link that Homebrew moves on at each upgrade, when it deletes the keg itself.
-    pub(crate) fn lasting_path(&self, program: &Path) -> PathBuf {
+    /// A symlink to the program that survives an upgrade, at which Homebrew deletes the keg.
+    pub(crate) fn stable_path(&self, program: &Path) -> PathBuf {
         let in_bin = Path::new("bin").join(program.file_name().unwrap_or_default());
         let by_formula = self.prefix.join("opt").join(&self.name).join(&in_bin);
         if by_formula.exists() { by_formula } else { self.prefix.join(in_bin) }
@@ -128,16 +125,16 @@ impl Keg {
             .flatten()
             .unwrap_or_default();
         let receipt: serde_json::Value = serde_json::from_str(&receipt).unwrap_or_default();
-        receipt["source"]["tap"]
-            .as_str()
-            .map_or_else(|| self.name.clone(), |tap| format!("{tap}/{}", self.name))
+        match receipt["source"]["tap"].as_str() {
+            Some(tap) => format!("{tap}/{}", self.name),
+            None => self.name.clone(),
+        }
     }
 
     /// The `brew` that owns this cellar, which a hook's `PATH` may lack.
     pub(crate) fn brew(&self) -> PathBuf {
-        Some(self.prefix.join("bin/brew"))
-            .filter(|brew| brew.exists())
-            .unwrap_or_else(|| "brew".into())
+        let brew = self.prefix.join("bin/brew");
+        if brew.exists() { brew } else { "brew".into() }
     }
 
     /// The channel that the formula put in the keg.

@@ -18,10 +18,13 @@ impl Address {
         format!("{}/{name}", self.0)
     }
 
-    /// Whether a request that began at `first` may go on to `next`.
-    pub(crate) fn may_lead(first: &Url, next: &Url) -> bool {
-        next.scheme() == "https"
-            || next.scheme() == "http" && is_loopback(first) && is_loopback(next)
+    /// Whether a request that began at `first` may be redirected to `next`.
+    pub(crate) fn allows_redirect(first: &Url, next: &Url) -> bool {
+        match next.scheme() {
+            "https" => true,
+            "http" => is_loopback(first) && is_loopback(next),
+            _ => false,
+        }
     }
 }
 
@@ -40,7 +43,7 @@ impl FromStr for Address {
     fn from_str(text: &str) -> anyhow::Result<Self> {
         let url = Url::parse(text).with_context(|| format!("`{text}` is not a URL"))?;
         ensure!(
-            Self::may_lead(&url, &url),
+            Self::allows_redirect(&url, &url),
             "`{text}` must use HTTPS; plain HTTP is only for loopback"
         );
         let is_plain =
@@ -49,12 +52,8 @@ impl FromStr for Address {
             is_plain,
             "`{text}` must have no password, query or fragment, and other punctuation must be percent-encoded"
         );
-        Ok(Self(
-            url.as_str()
-                .trim_end_matches(&format!("/{}", super::MANIFEST_FILE))
-                .trim_end_matches('/')
-                .to_owned(),
-        ))
+        let folder = url.as_str().trim_end_matches(&format!("/{}", super::MANIFEST_FILE));
+        Ok(Self(folder.trim_end_matches('/').to_owned()))
     }
 }
 
@@ -102,7 +101,7 @@ mod tests {
     #[test]
     fn a_redirect_never_drops_to_plain_http() {
         let may = |first: &str, next: &str| {
-            Address::may_lead(&first.parse().unwrap(), &next.parse().unwrap())
+            Address::allows_redirect(&first.parse().unwrap(), &next.parse().unwrap())
         };
         assert!(
             may("https://a.example", "https://b.example")

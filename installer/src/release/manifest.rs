@@ -13,7 +13,7 @@ use super::Address;
 
 /// The format that this version reads and writes.
 const FORMAT: u32 = 1;
-/// It starts every signed text, so that a signature is good for nothing else.
+/// Domain separation: it starts every signed text, so that a signature is good for nothing else.
 const PURPOSE: &str = "paqad release manifest\n";
 
 /// An Ed25519 public key, in hexadecimal.
@@ -50,7 +50,7 @@ impl SigningKey {
 }
 
 impl PublicKey {
-    fn signed(&self, message: &str, signature: &str) -> bool {
+    fn verifies(&self, message: &str, signature: &str) -> bool {
         let (Ok(key), Ok(signature)) = (hex::decode(&self.0), hex::decode(signature)) else {
             return false;
         };
@@ -64,7 +64,7 @@ impl std::fmt::Display for PublicKey {
     }
 }
 
-/// Where one copy's updates come from, and whose word it takes for them.
+/// Where one copy's updates come from, and the keys that it trusts to sign them.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Channel {
     /// Where the newest manifest always is.
@@ -151,7 +151,7 @@ impl Manifest {
         );
         let message = format!("{PURPOSE}{}", envelope.signed.get());
         let is_good =
-            |signature: &String| trusted.iter().any(|key| key.signed(&message, signature));
+            |signature: &String| trusted.iter().any(|key| key.verifies(&message, signature));
         ensure!(
             envelope.signatures.iter().any(is_good),
             "it has no valid signature by a trusted key"

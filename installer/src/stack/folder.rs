@@ -1,4 +1,4 @@
-//! A folder that may be a package, and the signs that are sought in it.
+//! A folder that may be a package, and the conditions on its files that identify a stack.
 
 use paqad_engine::project::Project;
 use paqad_engine::util::paths::RelPath;
@@ -35,24 +35,24 @@ impl<'a> Folder<'a> {
         })
     }
 
-    /// Whether any of the signs is there.
-    pub(super) fn shows(&self, signs: &[String]) -> bool {
-        signs.iter().any(|sign| match sign.strip_prefix('^') {
-            Some(sign) => {
-                self.path.descent().any(|above| Self::at(self.project, above).shows_one(sign))
+    /// Whether any of the conditions holds. `templates/stacks.toml` gives their syntax.
+    pub(super) fn meets_any(&self, conditions: &[String]) -> bool {
+        conditions.iter().any(|condition| match condition.strip_prefix('^') {
+            Some(condition) => {
+                self.path.descent().any(|above| Self::at(self.project, above).meets(condition))
             }
-            None => self.shows_one(sign),
+            None => self.meets(condition),
         })
     }
 
-    fn shows_one(&self, sign: &str) -> bool {
-        let squeezed = |text: &str| text.split_whitespace().collect::<String>().to_lowercase();
-        match sign.split_once(": ") {
+    fn meets(&self, condition: &str) -> bool {
+        let normalised = |text: &str| text.split_whitespace().collect::<String>().to_lowercase();
+        match condition.split_once(": ") {
             Some((file, wanted)) => self
                 .matching(&[file])
-                .any(|name| squeezed(&self.text(name)).contains(&squeezed(wanted))),
-            None if sign.contains('/') => self.has(sign),
-            None => self.matching(&[sign]).next().is_some(),
+                .any(|name| normalised(&self.text(name)).contains(&normalised(wanted))),
+            None if condition.contains('/') => self.has(condition),
+            None => self.matching(&[condition]).next().is_some(),
         }
     }
 }

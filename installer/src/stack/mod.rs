@@ -8,7 +8,7 @@ mod python;
 mod scripts;
 
 pub(crate) use catalog::Stack;
-pub(crate) use checks::adapt;
+pub(crate) use checks::as_check_command;
 use packages::Package;
 use paqad_engine::project::Project;
 use paqad_engine::project::config::Check;
@@ -29,27 +29,35 @@ impl<'a> DetectedPackages<'a> {
 
     /// The languages and frameworks that are in use, each once.
     pub(crate) fn stacks(&self) -> Vec<Stack> {
-        let in_use = |stack: &Stack| {
-            let own: Vec<_> =
+        let mut in_use = Vec::new();
+        for stack in self.catalog {
+            let packages: Vec<_> =
                 self.packages.iter().filter(|package| package.stack.name == stack.name).collect();
-            let frameworks = stack.frameworks.iter().filter(|framework| {
-                own.iter().any(|package| package.folder.shows(&framework.when))
-            });
-            own.first().map(|_| stack).into_iter().chain(frameworks).cloned().collect::<Vec<_>>()
-        };
-        self.catalog.iter().flat_map(in_use).collect()
+            if packages.is_empty() {
+                continue;
+            }
+            in_use.push(stack.clone());
+            for framework in &stack.frameworks {
+                if packages.iter().any(|package| package.folder.meets_any(&framework.when)) {
+                    in_use.push(framework.clone());
+                }
+            }
+        }
+        in_use
     }
 
     /// The checks of each package. None rewrites files or waits for input.
     pub(crate) fn checks(&self) -> Vec<Check> {
-        checks::of(&self.packages)
+        checks::for_packages(&self.packages)
     }
 }
 
 /// Every language and framework that can be detected.
 pub(crate) fn known() -> anyhow::Result<Vec<Stack>> {
-    Ok(Stack::all()?
-        .into_iter()
-        .flat_map(|stack| stack.frameworks.clone().into_iter().chain([stack]))
-        .collect())
+    let mut known = Vec::new();
+    for stack in Stack::all()? {
+        known.extend(stack.frameworks.clone());
+        known.push(stack);
+    }
+    Ok(known)
 }

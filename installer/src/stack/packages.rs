@@ -1,6 +1,7 @@
 //! Finds the packages of a project.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::path::Path;
 
 use paqad_engine::git;
 use paqad_engine::project::Project;
@@ -46,107 +47,137 @@ const SKIPPED: &[&str] = &[
 /// These are part of a package above them, if there is one.
 const PARTS: &[&str] = &["android", "ios", "test", "tests"];
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Package<'a> {
     pub(super) folder: Folder<'a>,
     pub(super) stack: &'a Stack,
 }
 
 impl Package<'_> {
-    pub(super) fn lies_in(&self, other: &Self) -> bool {
-        let (own, other) = (self.folder.path.as_str(), other.folder.path.as_str());
-        own.strip_prefix(other)
-            .is_some_and(|rest| rest.starts_with('/') || other.is_empty() && !rest.is_empty())
+    /// Whether its folder is strictly inside the other's.
+    pub(super) fn is_below(&self, other: &Self) -> bool {
+        if other.folder.path.is_root() {
+            return !self.folder.path.is_root();
+        }
+        let rest = self.folder.path.as_str().strip_prefix(other.folder.path.as_str());
+        rest.is_some_and(|rest| rest.starts_with('/'))
     }
 }
 
-/// For each package, the places of the others of its stack that its manifests name, as a package or
-/// by their folder.
-pub(super) fn uses(all: &[Package<'_>]) -> Vec<Vec<usize>> {
+/// The dependency graph: for each package, the indices of the others of its stack that its manifests
+/// name, by package name or as `../folder`.
+pub(super) fn dependencies(all: &[Package<'_>]) -> Vec<Vec<usize>> {
     let mut by_name: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-    for (index, Package { folder, .. }) in
-        all.iter().enumerate().filter(|(_, package)| !package.folder.path.is_root())
-    {
+    for (index, Package { folder, .. }) in all.iter().enumerate() {
+        if folder.path.is_root() {
+            continue;
+        }
         let manifest: serde_json::Value =
             serde_json::from_str(&folder.text("package.json")).unwrap_or_default();
-        let names = manifest["name"].as_str().map(str::to_owned);
-        for name in names.into_iter().chain([format!("../{}", folder.path.name())]) {
-            by_name.entry(name).or_default().push(index);
+        if let Some(name) = manifest["name"].as_str() {
+            by_name.entry(name.to_owned()).or_default().push(index);
         }
+        by_name.entry(format!("../{}", folder.path.name())).or_default().push(index);
     }
-    let of = |Package { folder, stack }: &Package<'_>| {
+
+    let mut graph = Vec::new();
+    for Package { folder, stack } in all {
         let manifests: String =
             folder.matching(&stack.manifests).map(|name| folder.text(name)).collect();
         let manifests = manifests.replace('\\', "/");
-        let is_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
-        let folders = manifests.match_indices("../").map(|(at, up)| {
-            let name = manifests[at + up.len()..].split(|c| !is_name(c)).next().unwrap_or_default();
-            &manifests[at..at + up.len() + name.len()]
-        });
-        let named =
-            manifests.split('"').chain(folders).filter_map(|name| by_name.get(name)).flatten();
-        let kin: BTreeSet<_> =
-            named.copied().filter(|&other| all[other].stack.name == stack.name).collect();
-        kin.into_iter().collect()
-    };
-    all.iter().map(of).collect()
+        let mut named = BTreeSet::<usize>::new();
+        for name in manifests.split('"').chain(sibling_paths(&manifests)) {
+            if let Some(indices) = by_name.get(name) {
+                named.extend(indices);
+            }
+        }
+        named.retain(|&other| all[other].stack.name == stack.name);
+        graph.push(named.into_iter().collect());
+    }
+    graph
 }
 
-/// Those nearest the root come first.
-pub(super) fn find<'a>(project: &'a Project, stacks: &'a [Stack]) -> Vec<Package<'a>> {
-    let mut found: Vec<Package<'a>> = Vec::new();
-    let mut to_visit = VecDeque::from([(RelPath::default(), 0)]);
-    for _ in 0..MAX_FOLDERS {
-        let Some((path, depth)) = to_visit.pop_front() else { break };
-        let folder = Folder::at(project, path);
-        if depth > 0
-            && folder
-                .names
-                .iter()
-                .any(|name| name == ".git" || name == ".paqad" && folder.has(".paqad/project.toml"))
-        {
-            continue;
-        }
-        for stack in
-            stacks.iter().filter(|stack| folder.matching(&stack.manifests).next().is_some())
-        {
-            found.push(Package { folder: folder.clone(), stack });
-        }
-        let is_package = found.last().is_some_and(|last| last.folder.path == folder.path);
-        let is_skipped = |name: &str| {
-            name.starts_with('.') || SKIPPED.contains(&name) || is_package && PARTS.contains(&name)
-        };
-        // The listing tells folders from files without a look at each.
-        let entries = std::fs::read_dir(project.root.join(&folder.path))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .take_while(|_| depth < MAX_DEPTH);
-        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        let mut names: Vec<_> = folders
-            .filter_map(|entry| entry.file_name().into_string().ok())
-            .filter(|name| !is_skipped(name))
-            .collect();
-        names.sort();
-        to_visit.extend(names.iter().map(|name| (folder.path.join(name), depth + 1)));
-    }
+/// Each `../name` in the text.
+fn sibling_paths(text: &str) -> impl Iterator<Item = &str> {
+    let is_in_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
+    text.match_indices("../").map(move |(start, dots)| {
+        let name_start = start + dots.len();
+        let name = text[name_start..].split(|c| !is_in_name(c)).next().unwrap_or_default();
+        &text[start..name_start + name.len()]
+    })
+}
 
-    let is_covered = |package: &Package<'_>| {
-        found.iter().any(|above| {
-            above.stack.name == package.stack.name
-                && package.lies_in(above)
-                && above.folder.shows(&above.stack.covers)
-        })
-    };
-    let covered: Vec<_> = found.iter().map(is_covered).collect();
-    let mut found: Vec<_> = found
-        .into_iter()
-        .zip(covered)
-        .filter_map(|(package, is_covered)| (!is_covered).then_some(package))
-        .collect();
+/// The packages that need checks of their own. Those nearest the root come first.
+pub(super) fn find<'a>(project: &'a Project, stacks: &'a [Stack]) -> Vec<Package<'a>> {
+    let all = search(project, stacks);
+    let mut found: Vec<_> =
+        all.iter().filter(|package| !is_covered(package, &all)).cloned().collect();
     let nested: Vec<_> =
         found.iter().map(|package| &package.folder.path).filter(|path| !path.is_root()).collect();
     let ignored = git::ignored(&project.root, &nested);
     found.retain(|package| !ignored.contains(&package.folder.path));
     found
+}
+
+/// Whether the checks of a package above, such as a Cargo workspace, include this one.
+fn is_covered(package: &Package<'_>, all: &[Package<'_>]) -> bool {
+    all.iter().any(|above| {
+        above.stack.name == package.stack.name
+            && package.is_below(above)
+            && above.folder.meets_any(&above.stack.covers)
+    })
+}
+
+/// A breadth-first search for folders with a manifest.
+fn search<'a>(project: &'a Project, stacks: &'a [Stack]) -> Vec<Package<'a>> {
+    let mut found = Vec::new();
+    let mut to_visit = VecDeque::from([(RelPath::default(), 0)]);
+    for _ in 0..MAX_FOLDERS {
+        let Some((path, depth)) = to_visit.pop_front() else { break };
+        let folder = Folder::at(project, path);
+        if depth > 0 && is_other_project(&folder) {
+            continue;
+        }
+        let mut is_package = false;
+        for stack in stacks {
+            if folder.matching(&stack.manifests).next().is_some() {
+                found.push(Package { folder: folder.clone(), stack });
+                is_package = true;
+            }
+        }
+        if depth == MAX_DEPTH {
+            continue;
+        }
+        for name in subfolders(&project.root.join(&folder.path)) {
+            let is_skipped = name.starts_with('.')
+                || SKIPPED.contains(&name.as_str())
+                || (is_package && PARTS.contains(&name.as_str()));
+            if !is_skipped {
+                to_visit.push_back((folder.path.join(&name), depth + 1));
+            }
+        }
+    }
+    found
+}
+
+/// Whether the folder is a repository or a Paqad project of its own.
+fn is_other_project(folder: &Folder<'_>) -> bool {
+    let lists = |wanted: &str| folder.names.iter().any(|name| name == wanted);
+    lists(".git") || (lists(".paqad") && folder.has(".paqad/project.toml"))
+}
+
+/// The sorted names of the folders in `folder`, without symlinks.
+fn subfolders(folder: &Path) -> Vec<String> {
+    let Ok(entries) = std::fs::read_dir(folder) else { return Vec::new() };
+    let mut names = Vec::new();
+    for entry in entries.flatten() {
+        // `file_type` comes with the listing, and needs no stat call.
+        if entry.file_type().is_ok_and(|kind| kind.is_dir())
+            && let Ok(name) = entry.file_name().into_string()
+        {
+            names.push(name);
+        }
+    }
+    names.sort();
+    names
 }

@@ -5,40 +5,47 @@ use super::folder::Folder;
 /// The module and its arguments, if there are tests.
 pub(super) fn runner(root: &Folder<'_>) -> Option<String> {
     let folder = ["tests", "test"].into_iter().find(|folder| root.has(folder)).unwrap_or(".");
-    let files = test_files(root, folder, if folder == "." { 0 } else { 4 });
-    files.first()?;
+    let runners = runners_needed(root, folder, if folder == "." { 0 } else { 4 });
+    if runners.is_empty() {
+        return None;
+    }
+    if runners.contains(&Runner::Pytest) {
+        return Some("pytest".to_owned());
+    }
     let top = if root.has(&format!("{folder}/__init__.py")) { " -t ." } else { "" };
-    Some(if files.contains(&false) {
-        "pytest".to_owned()
-    } else {
-        format!("unittest discover -s {folder}{top}")
-    })
+    Some(format!("unittest discover -s {folder}{top}"))
 }
 
-/// For each test file, down to `depth` folders, whether unittest would run all of it. It passes in
-/// silence over plain functions, and over folders that are not packages.
-fn test_files(root: &Folder<'_>, folder: &str, depth: usize) -> Vec<bool> {
-    let examine = |name: String| {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Runner {
+    Unittest,
+    Pytest,
+}
+
+/// The runner that each test file needs, down to `depth` folders. unittest silently skips plain
+/// functions, and folders that are not packages.
+fn runners_needed(root: &Folder<'_>, folder: &str, depth: usize) -> Vec<Runner> {
+    let mut runners = Vec::new();
+    for name in root.names_in(folder) {
         let path = format!("{folder}/{name}");
-        match name.strip_suffix(".py") {
-            Some(stem) if stem.starts_with("test") || stem.ends_with("_test") => {
-                let source = root.text(&path);
-                vec![
-                    stem.starts_with("test")
-                        && source.contains("TestCase")
-                        && !source.contains("\ndef test")
-                        && !source.contains("pytest"),
-                ]
+        if let Some(stem) = name.strip_suffix(".py") {
+            if stem.starts_with("test") {
+                runners.push(runner_for_source(&root.text(&path)));
+            } else if stem.ends_with("_test") {
+                runners.push(Runner::Pytest);
             }
-            None if depth > 0 && !name.contains('.') => {
-                let is_package = root.has(&format!("{path}/__init__.py"));
-                test_files(root, &path, depth - 1)
-                    .into_iter()
-                    .map(|found| found && is_package)
-                    .collect()
+        } else if depth > 0 && !name.contains('.') {
+            let mut below = runners_needed(root, &path, depth - 1);
+            if !root.has(&format!("{path}/__init__.py")) {
+                below.fill(Runner::Pytest);
             }
-            _ => Vec::new(),
+            runners.extend(below);
         }
-    };
-    root.names_in(folder).into_iter().flat_map(examine).collect()
+    }
+    runners
+}
+
+fn runner_for_source(source: &str) -> Runner {
+    let needs_pytest = source.contains("\ndef test") || source.contains("pytest");
+    if source.contains("TestCase") && !needs_pytest { Runner::Unittest } else { Runner::Pytest }
 }

@@ -1,11 +1,12 @@
 //! The scripts of a `package.json` or `composer.json`, and which can be checks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use paqad_engine::util::text::join;
 use serde_json::Value;
 
 /// Words of a command that rewrites files, waits, or is npm's "no test specified".
-const UNFIT: &[&str] = &[
+const UNSAFE_WORDS: &[&str] = &[
     "--apply",
     "--fix",
     "--interactive",
@@ -25,7 +26,7 @@ const UNFIT: &[&str] = &[
     "phpcbf",
 ];
 /// Programs that do so unless they are given one of the words that follow.
-const UNFIT_WITHOUT: &[(&str, &[&str])] = &[
+const UNSAFE_WITHOUT: &[(&str, &[&str])] = &[
     ("ng test", &["--watch=false", "--no-watch"]),
     ("karma start", &["--single-run"]),
     ("php-cs-fixer", &["--dry-run", "check"]),
@@ -34,7 +35,7 @@ const UNFIT_WITHOUT: &[(&str, &[&str])] = &[
     ("fmt", &["--check"]),
 ];
 /// Words of a command that runs the script of each package.
-const FANS_OUT: &[&str] =
+const RECURSIVE_WORDS: &[&str] =
     &["--filter", "--recursive", "--workspaces", "-r", "-ws", "lerna", "nx", "turbo", "workspaces"];
 
 #[derive(Debug, Default)]
@@ -47,72 +48,68 @@ fn words(command: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Whether a command, as it is written, neither rewrites files nor waits.
-pub(super) fn is_fit(command: &str) -> bool {
+pub(super) fn is_safe_unattended(command: &str) -> bool {
     let has = |wanted: &str| {
         words(command).any(|word| word == wanted || word.strip_suffix("=true") == Some(wanted))
     };
-    let spaced = format!(
-        " {} ",
-        paqad_engine::util::text::join(
-            words(command).filter_map(|word| word.rsplit('/').next()),
-            " "
-        )
-    );
-    let lacks_guard = |(program, guards): &(&str, &[&str])| {
-        spaced.contains(&format!(" {program} ")) && !guards.iter().copied().any(has)
-    };
-    let writes_by_short_option =
-        has("-w") && ["prettier", "tsc", "mocha", "ava"].into_iter().any(has);
-    !(command.trim().is_empty()
-        || UNFIT.iter().copied().any(has)
-        || UNFIT_WITHOUT.iter().any(lacks_guard)
-        || writes_by_short_option)
+    if command.trim().is_empty() || UNSAFE_WORDS.iter().copied().any(has) {
+        return false;
+    }
+    // For these, `-w` is `--write` or `--watch`.
+    if has("-w") && ["prettier", "tsc", "mocha", "ava"].into_iter().any(has) {
+        return false;
+    }
+    let base_names = words(command).filter_map(|word| word.rsplit('/').next());
+    let padded = format!(" {} ", join(base_names, " "));
+    for (program, safe_options) in UNSAFE_WITHOUT {
+        if padded.contains(&format!(" {program} ")) && !safe_options.iter().copied().any(has) {
+            return false;
+        }
+    }
+    true
 }
 
 impl Scripts {
-    pub(super) fn of(manifest: &str) -> Self {
+    pub(super) fn parse(manifest: &str) -> Self {
         let manifest: Value = serde_json::from_str(manifest).unwrap_or_default();
-        let body = |value: &Value| match value {
-            Value::Array(steps) => {
-                paqad_engine::util::text::join(steps.iter().filter_map(Value::as_str), " && ")
-            }
-            other => other.as_str().unwrap_or_default().to_owned(),
-        };
-        Self(
-            manifest["scripts"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(name, value)| (name.clone(), body(value)))
-                .collect(),
-        )
+        let mut scripts = BTreeMap::new();
+        for (name, value) in manifest["scripts"].as_object().into_iter().flatten() {
+            let body = match value {
+                Value::Array(steps) => join(steps.iter().filter_map(Value::as_str), " && "),
+                other => other.as_str().unwrap_or_default().to_owned(),
+            };
+            scripts.insert(name.clone(), body);
+        }
+        Self(scripts)
     }
 
-    /// Whether the script is there and fit, with all the scripts that it runs.
+    /// Whether the script exists and is safe to run unattended, with all the scripts that it runs.
     pub(super) fn can_check(&self, name: &str) -> bool {
-        let (mut run, mut next) = (vec![name], 0);
-        while let Some(&script) = run.get(next) {
-            next += 1;
-            let around = ["pre", "post"].map(|when| format!("{when}{script}"));
-            let called = self.0.get(script).into_iter().flat_map(|body| called_by(body));
-            for pattern in called.chain(around.iter().map(String::as_str)) {
-                let more: Vec<_> = self
-                    .0
-                    .keys()
-                    .map(String::as_str)
-                    .filter(|other| fast_glob::glob_match(pattern, other) && !run.contains(other))
-                    .collect();
-                run.extend(more);
+        let mut seen = BTreeSet::from([name]);
+        let mut to_visit = vec![name];
+        while let Some(script) = to_visit.pop() {
+            let Some(body) = self.0.get(script) else { return false };
+            if !is_safe_unattended(body) {
+                return false;
+            }
+            let (pre, post) = (format!("pre{script}"), format!("post{script}"));
+            for pattern in called_by(body).chain([pre.as_str(), post.as_str()]) {
+                for other in self.0.keys() {
+                    if fast_glob::glob_match(pattern, other) && seen.insert(other) {
+                        to_visit.push(other);
+                    }
+                }
             }
         }
-        run.iter().all(|&script| self.0.get(script).is_some_and(|body| is_fit(body)))
+        true
     }
 
-    pub(super) fn fans_out(&self, name: &str) -> bool {
+    /// Whether the script runs a script of each package in a workspace.
+    pub(super) fn is_recursive(&self, name: &str) -> bool {
         let is_runner =
             |word: &str| matches!(word, "npm" | "pnpm" | "yarn" | "bun" | "lerna" | "nx" | "turbo");
         self.0.get(name).is_some_and(|body| {
-            words(body).any(is_runner) && words(body).any(|word| FANS_OUT.contains(&word))
+            words(body).any(is_runner) && words(body).any(|word| RECURSIVE_WORDS.contains(&word))
         })
     }
 }

@@ -1,4 +1,4 @@
-//! A lock between processes. The system takes it back from one that dies.
+//! A file lock between processes. The system releases it when its holder dies.
 
 use std::fs::TryLockError;
 use std::io;
@@ -14,6 +14,7 @@ impl Lock {
         fs_err::OpenOptions::new().create(true).write(true).open(path).map(Self)
     }
 
+    /// Blocks until the lock is free.
     pub(crate) fn wait(path: &Path) -> io::Result<Self> {
         let lock = Self::open(path)?;
         lock.0.lock()?;

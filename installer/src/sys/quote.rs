@@ -1,6 +1,6 @@
 //! Shell quoting.
 
-/// `word`, safe in sh, bash, zsh and fish.
+/// `word`, quoted for sh, bash, zsh and fish.
 pub(crate) fn posix_word(word: &str) -> String {
     shlex::Quoter::new().allow_nul(true).quote(word).map(String::from).unwrap_or_default()
 }
@@ -8,17 +8,19 @@ pub(crate) fn posix_word(word: &str) -> String {
 /// What starts the program at `path` in PowerShell. A plain Windows path is left bare, since then
 /// `cmd` can start it too.
 pub(crate) fn powershell_program(path: &str) -> String {
-    if path.contains(":\\")
-        && path.chars().all(|c| c.is_ascii_alphanumeric() || ":\\._-".contains(c))
-    {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || ":\\._-".contains(c);
+    if path.contains(":\\") && path.chars().all(is_plain) {
         return path.to_owned();
     }
-    // PowerShell takes the typographic single quotes for quotes as well.
-    let doubled: String = path
-        .chars()
-        .flat_map(|c| std::iter::repeat_n(c, if "'‘’‚‛".contains(c) { 2 } else { 1 }))
-        .collect();
-    format!("& '{doubled}'")
+    let mut escaped = String::new();
+    for c in path.chars() {
+        // A quote is escaped by doubling it. PowerShell takes typographic ones for quotes as well.
+        if "'‘’‚‛".contains(c) {
+            escaped.push(c);
+        }
+        escaped.push(c);
+    }
+    format!("& '{escaped}'")
 }
 
 #[cfg(test)]

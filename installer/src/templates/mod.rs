@@ -18,10 +18,15 @@ pub fn fill(template: &str, values: &[(&str, &str)]) -> String {
     let mut pieces = template.split("{{");
     let mut filled = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let known = piece
-            .split_once("}}")
-            .and_then(|(name, rest)| Some([values.iter().find(|(key, _)| *key == name)?.1, rest]));
-        filled.extend(known.unwrap_or(["{{", piece]));
+        if let Some((name, rest)) = piece.split_once("}}")
+            && let Some((_, value)) = values.iter().find(|(key, _)| *key == name)
+        {
+            filled.push_str(value);
+            filled.push_str(rest);
+        } else {
+            filled.push_str("{{");
+            filled.push_str(piece);
+        }
     }
     filled
 }

@@ -13,10 +13,9 @@ pub(crate) fn apply(text: &str) -> String {
 /// Whether the file is as some version of Paqad wrote it. Git may have changed its line ends.
 pub(crate) fn is_intact(file: &str) -> bool {
     let file = file.replace("\r\n", "\n");
-    file.split_once(LABEL).is_some_and(|(before, after)| {
-        let rest = after.trim_start_matches(|c: char| c.is_ascii_hexdigit());
-        apply(&format!("{before}{PLACEHOLDER}{rest}")) == file
-    })
+    let Some((before, after)) = file.split_once(LABEL) else { return false };
+    let rest = after.trim_start_matches(|c: char| c.is_ascii_hexdigit());
+    apply(&format!("{before}{PLACEHOLDER}{rest}")) == file
 }
 
 #[cfg(test)]

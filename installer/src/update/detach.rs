@@ -1,4 +1,4 @@
-//! Starts the updater so that the host neither waits for it nor ends it.
+//! Starts the updater detached, so that the host neither waits for it nor kills it.
 #![allow(unsafe_code, reason = "the standard library has no safe way to do either")]
 
 use std::io;
@@ -6,7 +6,7 @@ use std::path::Path;
 
 const ARGUMENTS: [&str; 3] = ["self", "update", "--background"];
 
-/// It gets a session of its own, and none of the hook's pipes.
+/// It gets a session of its own (`setsid`), and none of the hook's pipes.
 #[cfg(unix)]
 pub(super) fn start_updater(program: &Path, folder: &Path) -> io::Result<()> {
     use std::os::unix::process::CommandExt;

@@ -14,40 +14,40 @@ use reqwest::redirect::Policy;
 use crate::release::{self, Address, Asset, Channel, Manifest, archive};
 
 /// The longest that a server may say nothing.
-const STALL_TIME: Duration = Duration::from_secs(15);
-const MANIFEST_TIME: Duration = Duration::from_secs(30);
-const ARCHIVE_TIME: Duration = Duration::from_mins(10);
+const STALL_TIMEOUT: Duration = Duration::from_secs(15);
+const MANIFEST_TIMEOUT: Duration = Duration::from_secs(30);
+const ARCHIVE_TIMEOUT: Duration = Duration::from_mins(10);
 const MANIFEST_LIMIT: u64 = 1 << 20;
 const MAX_REDIRECTS: usize = 10;
 
-/// Is told how many bytes of how many have arrived.
+/// A callback that gets the bytes received so far, and the total.
 pub type Progress<'a> = &'a dyn Fn(u64, u64);
 
 pub(super) struct Downloader(Client);
 
 impl Downloader {
     pub(super) fn new() -> anyhow::Result<Self> {
-        // It builds in a fraction of the default provider's time. All that it lacks is post-quantum
+        // `ring` builds in a fraction of the default provider's time. All that it lacks is post-quantum
         // secrecy, and a release is public.
         #[allow(deprecated)]
         let _already_installed = rustls::crypto::ring::default_provider().install_default();
         let redirects = Policy::custom(|attempt| match attempt.previous() {
             previous if previous.len() > MAX_REDIRECTS => attempt.error("too many redirects"),
-            [first, ..] if Address::may_lead(first, attempt.url()) => attempt.follow(),
+            [first, ..] if Address::allows_redirect(first, attempt.url()) => attempt.follow(),
             _ => attempt.error("refused a redirect away from HTTPS"),
         });
         Ok(Self(
             Client::builder()
                 .user_agent(format!("paqad/{}", crate::version()))
                 .redirect(redirects)
-                .timeout(STALL_TIME)
+                .timeout(STALL_TIMEOUT)
                 .build()?,
         ))
     }
 
     pub(super) fn manifest(&self, channel: &Channel) -> anyhow::Result<Manifest> {
         let url = channel.url.file(release::MANIFEST_FILE);
-        let bytes = self.fetch(&url, MANIFEST_LIMIT, MANIFEST_TIME, &|_, _| ())?;
+        let bytes = self.fetch(&url, MANIFEST_LIMIT, MANIFEST_TIMEOUT, &|_, _| ())?;
         Manifest::verify(&bytes, &channel.keys).with_context(|| format!("{url} was refused"))
     }
 
@@ -59,7 +59,7 @@ impl Downloader {
     ) -> anyhow::Result<archive::Files> {
         let url = manifest.assets_url.file(&asset.name);
         let bytes =
-            self.fetch(&url, asset.size.min(archive::SIZE_LIMIT), ARCHIVE_TIME, progress)?;
+            self.fetch(&url, asset.size.min(archive::SIZE_LIMIT), ARCHIVE_TIMEOUT, progress)?;
         ensure!(
             Digest::of(&bytes) == asset.sha256,
             "{url} was refused: its SHA-256 hash is not the manifest's"
@@ -71,8 +71,8 @@ impl Downloader {
     fn fetch(
         &self,
         url: &str,
-        size: u64,
-        time: Duration,
+        size_limit: u64,
+        timeout: Duration,
         progress: Progress<'_>,
     ) -> anyhow::Result<Vec<u8>> {
         let started = Instant::now();
@@ -83,13 +83,14 @@ impl Downloader {
                 .send()
                 .and_then(Response::error_for_status)
                 .map_err(reqwest::Error::without_url)?;
-            let (mut bytes, mut chunk) = (Vec::new(), vec![0; 64 << 10]);
-            // The time is looked at after each read, since a server can drip without ever stalling.
+            let mut bytes = Vec::new();
+            let mut chunk = vec![0; 64 << 10];
+            // The deadline is checked after each read, since a slow server need never stall.
             while let read @ 1.. = response.read(&mut chunk)? {
                 bytes.extend(&chunk[..read]);
-                ensure!(bytes.len() as u64 <= size, "it is larger than {size} bytes");
-                ensure!(started.elapsed() < time, "it took over {} s", time.as_secs());
-                progress(bytes.len() as u64, size);
+                ensure!(bytes.len() as u64 <= size_limit, "it is larger than {size_limit} bytes");
+                ensure!(started.elapsed() < timeout, "it took over {} s", timeout.as_secs());
+                progress(bytes.len() as u64, size_limit);
             }
             Ok(bytes)
         };

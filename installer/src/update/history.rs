@@ -10,18 +10,19 @@ use serde::{Deserialize, Serialize};
 use crate::machine::Machine;
 
 const FILE: &str = "update.json";
-/// The wait after a first failure. It doubles with each one that follows.
+/// The wait after a first failure. It doubles with each one that follows (exponential backoff).
 const FIRST_RETRY: Duration = Duration::from_mins(15);
 const LONGEST_RETRY: Duration = Duration::from_hours(24);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct History {
+pub(crate) struct UpdateHistory {
     /// When the last try ended. One that is killed leaves no mark, so the next start tries again.
     last_try: Option<SystemTime>,
     pub(crate) failure: Option<Failure>,
     /// The version that the home's files were last brought up to.
-    pub(super) settled: Option<Version>,
+    #[serde(rename = "settled")]
+    pub(super) refreshed: Option<Version>,
     /// The version before a silent update that the user has not been told of.
     pub(super) unannounced: Option<Version>,
     pub(super) rolled_back: BTreeSet<Version>,
@@ -33,7 +34,7 @@ pub(crate) struct Failure {
     in_a_row: u32,
 }
 
-impl History {
+impl UpdateHistory {
     pub(crate) fn read(machine: &Machine) -> anyhow::Result<Self> {
         Ok(machine.store().read(FILE)?.unwrap_or_default())
     }
@@ -47,23 +48,30 @@ impl History {
     }
 
     /// After an install. Only what was rolled back is still worth knowing.
-    pub(crate) fn begin_with(&mut self, version: &Version) {
+    pub(crate) fn reset_after_install(&mut self, version: &Version) {
         self.rolled_back.remove(version);
         *self = Self {
-            settled: Some(version.clone()),
+            refreshed: Some(version.clone()),
             rolled_back: std::mem::take(&mut self.rolled_back),
             ..Self::default()
         };
     }
 
-    pub(super) fn note_try(&mut self, error: Option<&anyhow::Error>) {
-        let in_a_row =
-            self.failure.as_ref().map_or(1, |failure| failure.in_a_row.saturating_add(1));
+    pub(super) fn record_attempt(&mut self, error: Option<&anyhow::Error>) {
+        let failures_so_far = self.failure.as_ref().map_or(0, |failure| failure.in_a_row);
         self.failure = error.map(|error| Failure {
             message: paqad_engine::util::text::one_line(&format!("{error:#}"), 600),
-            in_a_row,
+            in_a_row: failures_so_far.saturating_add(1),
         });
         self.last_try = Some(SystemTime::now());
+    }
+
+    /// Records that `installed` has refreshed the home's files. An upgrade is announced from the
+    /// last version that the user knew of, and a rollback is not announced.
+    pub(super) fn record_refresh(&mut self, installed: &Version) {
+        let previous = self.refreshed.replace(installed.clone());
+        let known_to_user = self.unannounced.take().or(previous);
+        self.unannounced = known_to_user.filter(|version| version < installed);
     }
 
     /// Whether a silent update should be tried now.
@@ -77,9 +85,15 @@ impl History {
                 .min(LONGEST_RETRY),
             None => Duration::from_hours(hours.into()),
         };
-        // A last try in the future means that the clock was wrong.
-        settings.is_on(Key::AutoUpdate)
-            && self.last_try.is_none_or(|time| time.elapsed().map_or(true, |age| age >= wait))
+        if !settings.is_on(Key::AutoUpdate) {
+            return false;
+        }
+        let Some(last_try) = self.last_try else { return true };
+        match last_try.elapsed() {
+            Ok(age) => age >= wait,
+            // A last try in the future means that the clock was wrong.
+            Err(_) => true,
+        }
     }
 }
 
@@ -93,10 +107,10 @@ mod tests {
             let (now, span) = (SystemTime::now(), Duration::from_mins(minutes_ago.unsigned_abs()));
             let failure =
                 (failures > 0).then(|| Failure { message: String::new(), in_a_row: failures });
-            History {
+            UpdateHistory {
                 last_try: Some(if minutes_ago < 0 { now + span } else { now - span }),
                 failure,
-                ..History::default()
+                ..UpdateHistory::default()
             }
             .is_due(&Settings::default())
         };

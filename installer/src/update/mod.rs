@@ -1,9 +1,9 @@
 //! Replaces the installed program with a newer release, or with the one before.
 //!
-//! An update takes the lock, checks the manifest's signature and the archive's hash, tries the new
+//! An update takes the lock, checks the manifest's signature and the archive's hash, test-runs the new
 //! program beside the old one, keeps the old one, swaps, and has the new one refresh the home. It
 //! can be killed between any two of those steps: the path always holds a whole program, and the
-//! next try finishes the job.
+//! next attempt finishes the job.
 
 mod detach;
 mod download;
@@ -17,7 +17,7 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 use download::Downloader;
 pub use download::Progress;
-pub(crate) use history::History;
+pub(crate) use history::UpdateHistory;
 pub use offer::Offer;
 use paqad_engine::project::Project;
 use paqad_engine::project::settings::{Key, Settings};
@@ -32,8 +32,8 @@ use crate::release::Manifest;
 use crate::sys::group;
 use crate::sys::lock::Lock;
 
-const BREW_TIME: Duration = Duration::from_mins(30);
-const REFRESH_TIME: Duration = Duration::from_mins(1);
+const BREW_TIMEOUT: Duration = Duration::from_mins(30);
+const REFRESH_TIMEOUT: Duration = Duration::from_mins(1);
 
 /// What is said of a copy that Paqad's installers did not put in place.
 pub const NO_CHANNEL: &str = "This copy of Paqad was built from source or copied by hand, so it \
@@ -58,7 +58,7 @@ pub enum Outcome {
     },
 }
 
-/// Starts a silent update if one is due, and gives the news of the last one, once.
+/// Starts a silent update if one is due, and gives the notice of the last one, once.
 pub fn at_session_start(
     machine: &Machine,
     project: &Project,
@@ -69,16 +69,18 @@ pub fn at_session_start(
     {
         return Ok(None);
     }
-    // A hook that began before the swap leaves the news to one that is the new version.
-    let take_news =
-        |history: &mut History| history.unannounced.take_if(|before| *before != machine.version);
-    let (before, is_due) =
-        History::update(machine, |history| (take_news(history), history.is_due(settings)))?;
+    let mut updated_from = None;
+    let is_due = UpdateHistory::update(machine, |history| {
+        // A hook that began before the swap leaves the notice to one that is the new version.
+        updated_from = history.unannounced.take_if(|before| *before != machine.version);
+        history.is_due(settings)
+    })?;
     if is_due {
         detach::start_updater(&running, &project.root)
             .context("the updater could not be started")?;
     }
-    Ok(before.map(|before| format!("Paqad updated itself from {before} to {}.", machine.version)))
+    Ok(updated_from
+        .map(|before| format!("Paqad updated itself from {before} to {}.", machine.version)))
 }
 
 /// The installed program, and how to update it.
@@ -96,7 +98,7 @@ impl<'a> Updater<'a> {
         let running = program::running()?;
         let program = match Origin::of(machine, &running)? {
             Origin::Installer(_) => machine.program(),
-            Origin::Homebrew(keg) => keg.lasting_path(&running),
+            Origin::Homebrew(keg) => keg.stable_path(&running),
             Origin::Other => return Ok(None),
         };
         Ok(Some(Self { machine, project, program }))
@@ -117,11 +119,8 @@ impl<'a> Updater<'a> {
             Origin::Other => bail!(NO_CHANNEL),
         };
         let manifest = Downloader::new()?.manifest(&channel)?;
-        let offer = Offer::judge(
-            &manifest,
-            &self.machine.version,
-            &History::read(self.machine)?.rolled_back,
-        );
+        let rolled_back = UpdateHistory::read(self.machine)?.rolled_back;
+        let offer = Offer::evaluate(&manifest, &self.machine.version, &rolled_back);
         if matches!(offer, Offer::Newer(_)) {
             offer::archive(&manifest, &channel.target)?;
         }
@@ -132,14 +131,16 @@ impl<'a> Updater<'a> {
     pub fn update(&self, progress: Progress<'_>) -> anyhow::Result<Outcome> {
         let _lock = Lock::wait(&self.machine.program_lock())?;
         let outcome = self.attempt(progress)?;
-        History::update(self.machine, |history| history.unannounced = None)?;
+        UpdateHistory::update(self.machine, |history| history.unannounced = None)?;
         Ok(outcome)
     }
 
-    /// Updates, if that is still due and no other updater is at it.
+    /// Updates, if that is still due and no other updater holds the lock.
     pub fn update_silently(&self, settings: &Settings) -> anyhow::Result<()> {
         let lock = Lock::try_take(&self.machine.program_lock())?;
-        if lock.is_some() && History::update(self.machine, |history| history.is_due(settings))? {
+        if lock.is_some()
+            && UpdateHistory::update(self.machine, |history| history.is_due(settings))?
+        {
             self.attempt(&|_, _| ())?;
         }
         Ok(())
@@ -147,24 +148,28 @@ impl<'a> Updater<'a> {
 
     fn attempt(&self, progress: Progress<'_>) -> anyhow::Result<Outcome> {
         checkpoint("locked");
-        let outcome = self.replace_and_settle(progress);
-        let noted =
-            History::update(self.machine, |history| history.note_try(outcome.as_ref().err()));
-        outcome.and_then(|outcome| noted.map(|()| outcome))
+        let outcome = self.replace_and_refresh(progress);
+        let recorded = UpdateHistory::update(self.machine, |history| {
+            history.record_attempt(outcome.as_ref().err())
+        });
+        // The update's own error comes before a failure to record it.
+        let outcome = outcome?;
+        recorded?;
+        Ok(outcome)
     }
 
-    fn replace_and_settle(&self, progress: Progress<'_>) -> anyhow::Result<Outcome> {
+    fn replace_and_refresh(&self, progress: Progress<'_>) -> anyhow::Result<Outcome> {
         // This process may be older than what is installed by now.
         let from = program::version_of(&self.program)?;
-        // This finishes an update that was killed. If it fails, a newer version may be the cure.
-        _ = self.settle(&from);
+        // This finishes an update that was killed. If it fails, a newer version may fix that.
+        _ = self.refresh_files(&from);
         let offer = match self.origin()? {
             Origin::Installer(record) => Some(self.replace(record, &from, progress)?),
-            Origin::Homebrew(keg) => self.ask_homebrew(&keg, &from)?,
+            Origin::Homebrew(keg) => self.upgrade_with_homebrew(&keg, &from)?,
             Origin::Other => bail!(NO_CHANNEL),
         };
         let to = program::version_of(&self.program)?;
-        self.settle(&to).with_context(|| {
+        self.refresh_files(&to).with_context(|| {
             format!("{to} is installed, but could not bring its files in your home up to date")
         })?;
         Ok(if to == from {
@@ -175,8 +180,8 @@ impl<'a> Updater<'a> {
     }
 
     fn offer(&self, manifest: &Manifest, installed: &Version) -> anyhow::Result<Offer> {
-        History::update(self.machine, |history| {
-            Offer::judge(manifest, installed, &history.rolled_back)
+        UpdateHistory::update(self.machine, |history| {
+            Offer::evaluate(manifest, installed, &history.rolled_back)
         })
     }
 
@@ -196,47 +201,40 @@ impl<'a> Updater<'a> {
         }
         checkpoint("verified");
         let offer = self.offer(&manifest, installed)?;
-        if let Offer::Newer(version) = &offer {
-            let files = downloader.archive(
-                &manifest,
-                offer::archive(&manifest, &record.channel.target)?,
-                progress,
-            )?;
-            checkpoint("downloaded");
-            let new = files
-                .get(PROGRAM)
-                .with_context(|| format!("the archive of {version} holds no {PROGRAM}"))?;
-            self.put_in(new, |found| {
-                ensure!(
-                    found == version,
-                    "the program in the archive of {version} says that it is {found}"
-                );
-                checkpoint("tried");
-                Staged::new(
-                    &previous_program(self.machine),
-                    &fs_err::read(&self.program)?,
-                    Access::Executable,
-                )?
-                .commit()?;
-                program::install_shared(self.machine, |name| files.get(name).cloned())?;
-                checkpoint("kept");
-                Ok(())
-            })?;
-            checkpoint("swapped");
-            // A mislabelled release may have set `as_of` too high. The one that runs has the last word.
-            InstallRecord::new(record.owner, manifest.channel(&record.channel.target))
-                .save(self.machine)?;
-        }
+        let Offer::Newer(version) = &offer else { return Ok(offer) };
+
+        let asset = offer::archive(&manifest, &record.channel.target)?;
+        let files = downloader.archive(&manifest, asset, progress)?;
+        checkpoint("downloaded");
+        let new = files
+            .get(PROGRAM)
+            .with_context(|| format!("the archive of {version} holds no {PROGRAM}"))?;
+        self.test_and_swap(new, |found| {
+            ensure!(
+                found == version,
+                "the program in the archive of {version} says that it is {found}"
+            );
+            checkpoint("tried");
+            let old = fs_err::read(&self.program)?;
+            Staged::new(&previous_program(self.machine), &old, Access::Executable)?.commit()?;
+            program::install_shared_files(self.machine, |name| files.get(name).cloned())?;
+            checkpoint("kept");
+            Ok(())
+        })?;
+        checkpoint("swapped");
+        // A mislabelled release may have set `as_of` too high. The one now installed corrects it.
+        record.channel = manifest.channel(&record.channel.target);
+        record.save(self.machine)?;
         Ok(offer)
     }
 
-    /// Tries a program beside the installed one, and swaps it in if `approve` agrees to its version.
-    fn put_in(
+    /// Test-runs a program beside the installed one, and swaps it in if `approve` agrees to its version.
+    fn test_and_swap(
         &self,
         new: &[u8],
         approve: impl FnOnce(&Version) -> anyhow::Result<()>,
     ) -> anyhow::Result<Version> {
-        let stage = program::stage_for(&self.program);
+        let stage = program::staging_path(&self.program);
         let attempt = || {
             Staged::new(&stage, new, Access::Executable)?.commit()?;
             checkpoint("unpacked");
@@ -250,43 +248,51 @@ impl<'a> Updater<'a> {
         outcome
     }
 
-    /// Homebrew is slow and updates its taps, so it is left in peace while the channel has no news.
-    fn ask_homebrew(&self, keg: &Keg, installed: &Version) -> anyhow::Result<Option<Offer>> {
-        // If the manifest cannot be had, say after a change of keys, Homebrew still knows best.
-        let manifest = keg.channel()?.and_then(|channel| {
-            Downloader::new().and_then(|downloader| downloader.manifest(&channel)).ok()
-        });
-        let offer = manifest.map(|manifest| self.offer(&manifest, installed)).transpose()?;
+    /// Homebrew is slow and updates its taps, so it is not run while the manifest offers nothing newer.
+    fn upgrade_with_homebrew(
+        &self,
+        keg: &Keg,
+        installed: &Version,
+    ) -> anyhow::Result<Option<Offer>> {
+        // If the manifest cannot be fetched or verified, say after a key rotation, Homebrew decides.
+        let mut offer = None;
+        if let Some(channel) = keg.channel()?
+            && let Ok(downloader) = Downloader::new()
+            && let Ok(manifest) = downloader.manifest(&channel)
+        {
+            offer = Some(self.offer(&manifest, installed)?);
+        }
         if matches!(offer, None | Some(Offer::Newer(_))) {
             let mut brew = Command::new(keg.brew());
             brew.args(["upgrade", &keg.formula()])
                 .current_dir(self.machine.home())
                 .env("HOMEBREW_NO_INSTALLED_DEPENDENTS_CHECK", "1");
-            group::output_of(brew, BREW_TIME)?;
+            group::output_of(brew, BREW_TIMEOUT)?;
         }
         Ok(offer)
     }
 
     /// Has the installed program refresh its files, unless this version has done so.
-    fn settle(&self, installed: &Version) -> anyhow::Result<()> {
-        if History::update(self.machine, |history| history.settled.as_ref() == Some(installed))? {
+    fn refresh_files(&self, installed: &Version) -> anyhow::Result<()> {
+        if UpdateHistory::update(self.machine, |history| {
+            history.refreshed.as_ref() == Some(installed)
+        })? {
             return Ok(());
         }
         let refresh = |folder: &Path| {
             let mut command = Command::new(&self.program);
             command.args(["update", "--silent"]).current_dir(folder);
-            group::output_of(command, REFRESH_TIME)
+            group::output_of(command, REFRESH_TIMEOUT)
         };
         // A project that is broken or gone is for `doctor`, and must not hold up the home.
-        if self.project.is_none_or(|project| refresh(&project.root).is_err()) {
+        let is_done = self.project.is_some_and(|project| refresh(&project.root).is_ok());
+        if !is_done {
             // At the file system's root, no project is found.
             refresh(self.machine.home().ancestors().last().unwrap_or(self.machine.home()))?;
         }
         checkpoint("refreshed");
-        History::update(self.machine, |history| {
-            let before = history.settled.replace(installed.clone());
-            history.unannounced =
-                history.unannounced.take().or(before).filter(|before| before < installed);
+        UpdateHistory::update(self.machine, |history| {
+            history.record_refresh(installed);
         })
     }
 
@@ -299,15 +305,18 @@ impl<'a> Updater<'a> {
                 keg.formula()
             );
         }
-        let (from, kept) = (program::version_of(&self.program)?, previous_program(self.machine));
+        let from = program::version_of(&self.program)?;
+        let backup = previous_program(self.machine);
         let nothing = "there is no earlier version to go back to";
-        let to =
-            self.put_in(&files::optional(fs_err::read(&kept))?.context(nothing)?, |version| {
-                ensure!(*version < from, nothing);
-                History::update(self.machine, |history| history.rolled_back.extend([from.clone()]))
-            })?;
-        fs_err::remove_file(kept)?;
-        self.settle(&to)?;
+        let previous = files::optional(fs_err::read(&backup))?.context(nothing)?;
+        let to = self.test_and_swap(&previous, |version| {
+            ensure!(*version < from, nothing);
+            UpdateHistory::update(self.machine, |history| {
+                history.rolled_back.insert(from.clone());
+            })
+        })?;
+        fs_err::remove_file(backup)?;
+        self.refresh_files(&to)?;
         Ok(Outcome::Updated { from, to })
     }
 }

@@ -21,7 +21,7 @@ pub enum Offer {
 }
 
 impl Offer {
-    pub(super) fn judge(
+    pub(super) fn evaluate(
         manifest: &Manifest,
         installed: &Version,
         rolled_back: &BTreeSet<Version>,

@@ -8,18 +8,29 @@ use crate::machine::Machine;
 
 /// The Codex program, from a part of `PATH` that the project's agent cannot write.
 pub fn program(machine: &Machine, project: &Project) -> Option<PathBuf> {
-    let outside = |path: &Path| path.is_absolute() && !path.starts_with(&project.repository.top);
+    let is_outside = |path: &Path| path.is_absolute() && !path.starts_with(&project.repository.top);
+    let is_usable = |path: &Path| {
+        path.is_file() && dunce::canonicalize(path).is_ok_and(|real| is_outside(&real))
+    };
     let folders: Vec<_> =
-        std::env::split_paths(&machine.search_path).filter(|folder| outside(folder)).collect();
-    // A running Codex puts links to itself on its hooks' `PATH`, even when it is not there by name.
-    let running =
-        folders.iter().filter_map(|folder| std::fs::read_link(folder.join("apply_patch")).ok());
-    let running = running.filter(|target| {
-        target.file_name().is_some_and(|name| name.to_string_lossy().starts_with("codex"))
-    });
+        std::env::split_paths(&machine.search_path).filter(|folder| is_outside(folder)).collect();
+
+    // A running Codex puts symlinks to itself on its hooks' `PATH`, even when it is not there by name.
+    for folder in &folders {
+        let Ok(target) = std::fs::read_link(folder.join("apply_patch")) else { continue };
+        let name = target.file_name().unwrap_or_default().to_string_lossy();
+        if name.starts_with("codex") && is_usable(&target) {
+            return Some(target);
+        }
+    }
     let names: &[&str] = if cfg!(windows) { &["codex.exe", "codex.cmd"] } else { &["codex"] };
-    let by_name = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
-    running
-        .chain(by_name)
-        .find(|path| path.is_file() && dunce::canonicalize(path).is_ok_and(|real| outside(&real)))
+    for folder in &folders {
+        for name in names {
+            let path = folder.join(name);
+            if is_usable(&path) {
+                return Some(path);
+            }
+        }
+    }
+    None
 }

@@ -1,4 +1,4 @@
-//! A Windows job, whose processes end when it is dropped, or when Paqad is killed.
+//! A Windows job object, whose processes end when it is dropped, or when Paqad is killed.
 #![allow(unsafe_code, reason = "the standard library has no jobs")]
 
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
@@ -15,23 +15,26 @@ use windows_sys::Win32::System::JobObjects::{
 pub(super) struct Job(OwnedHandle);
 
 impl Job {
-    /// Takes in the process, with all that it starts from now on. `None` if it has already ended.
-    pub(super) fn around(process: &Child) -> Option<Self> {
+    /// Assigns the process to a new job, with all that it starts from now on. `None` if it has already ended.
+    pub(super) fn containing(process: &Child) -> Option<Self> {
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
         let size = u32::try_from(size_of_val(&limits)).ok()?;
         // SAFETY: the new handle is null or ours alone, both handles are open during the calls, and
         // `limits` is the structure that this class of information takes.
         unsafe {
-            let job = Self(
-                HandleOrNull::from_raw_handle(CreateJobObjectW(null(), null())).try_into().ok()?,
-            );
-            let (handle, limits) = (job.0.as_raw_handle(), (&raw const limits).cast());
-            let is_set =
-                SetInformationJobObject(handle, JobObjectExtendedLimitInformation, limits, size)
-                    != 0;
-            (is_set && AssignProcessToJobObject(handle, process.as_raw_handle()) != 0)
-                .then_some(job)
+            let handle = HandleOrNull::from_raw_handle(CreateJobObjectW(null(), null()));
+            let job = Self(handle.try_into().ok()?);
+            let handle = job.0.as_raw_handle();
+            let limits = (&raw const limits).cast();
+            if SetInformationJobObject(handle, JobObjectExtendedLimitInformation, limits, size) == 0
+            {
+                return None;
+            }
+            if AssignProcessToJobObject(handle, process.as_raw_handle()) == 0 {
+                return None;
+            }
+            Some(job)
         }
     }
 }

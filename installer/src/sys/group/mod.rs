@@ -1,4 +1,4 @@
-//! A process with all that it starts.
+//! A child process with its descendants: a process group on Unix, a job object on Windows.
 
 #[cfg(windows)]
 mod job;
@@ -13,7 +13,7 @@ use paqad_engine::util::{files, text};
 /// A running process, in a group of its own.
 #[derive(Debug)]
 pub struct ProcessGroup {
-    first: Child,
+    leader: Child,
     #[cfg(windows)]
     job: Option<job::Job>,
 }
@@ -23,47 +23,47 @@ impl ProcessGroup {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let first = command.spawn()?;
+        let leader = command.spawn()?;
         Ok(Self {
             #[cfg(windows)]
-            job: job::Job::around(&first),
-            first,
+            job: job::Job::containing(&leader),
+            leader,
         })
     }
 
-    /// Waits for the first process, then ends whatever is left. `None` means that time ran out.
+    /// Waits for the leader, then kills the rest of the group. `None` means a timeout.
     pub fn finish(mut self, timeout: Duration) -> io::Result<Option<ExitStatus>> {
         let started = Instant::now();
         let status = loop {
-            let status = self.first.try_wait()?;
+            let status = self.leader.try_wait()?;
             if status.is_some() || started.elapsed() >= timeout {
                 break status;
             }
-            // The wait adds a twentieth at most, to short checks and long ones alike.
+            // Polling backs off, so that it adds 5% at most to short and long commands alike.
             std::thread::sleep(
                 (started.elapsed() / 20)
                     .clamp(Duration::from_micros(200), Duration::from_millis(100)),
             );
         };
         self.kill();
-        self.first.wait()?;
+        self.leader.wait()?;
         Ok(status)
     }
 
-    /// It fails only when they have all ended.
+    /// Errors are ignored: a kill fails only when every process has ended.
     fn kill(&mut self) {
         #[cfg(unix)]
         {
             use rustix::process::{Pid, Signal, kill_process_group};
-            _ = kill_process_group(Pid::from_child(&self.first), Signal::KILL);
+            _ = kill_process_group(Pid::from_child(&self.leader), Signal::KILL);
         }
         #[cfg(windows)]
         drop(self.job.take());
-        _ = self.first.kill();
+        _ = self.leader.kill();
     }
 }
 
-/// What a command printed, if it succeeded in time. It is given no input.
+/// What a command printed, if it succeeded in time. Its stdin is empty.
 pub(crate) fn output_of(mut command: Command, timeout: Duration) -> anyhow::Result<String> {
     let name = command.get_program().display().to_string();
     let (reader, writer) = io::pipe()?;
@@ -79,9 +79,8 @@ pub(crate) fn output_of(mut command: Command, timeout: Duration) -> anyhow::Resu
         .finish(timeout)?
         .with_context(|| format!("{name} did not end within {} s", timeout.as_secs()))?;
     // A process that left the group may keep the pipe open.
-    let output = text::decode(&receiver.recv_timeout(Duration::from_secs(2)).unwrap_or_default())
-        .trim()
-        .to_owned();
+    let bytes = receiver.recv_timeout(Duration::from_secs(2)).unwrap_or_default();
+    let output = text::decode(&bytes).trim().to_owned();
     ensure!(
         status.success(),
         "{name} failed ({status}): {}",

@@ -1,6 +1,7 @@
 //! The script through which Claude Code's plugin calls Codex.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Context;
 use paqad_engine::gates::codex_flags::COMPANION;
@@ -14,37 +15,46 @@ use crate::machine::Machine;
 /// The companion script of the plugin that Claude Code has installed, or else of its newest version.
 pub fn companion(machine: &Machine) -> anyhow::Result<PathBuf> {
     let plugins = claude::home(machine).join("plugins");
-    let listing: serde_json::Value = serde_json::from_str(
-        &files::read_text(&plugins.join("installed_plugins.json"))?.unwrap_or_default(),
-    )
-    .unwrap_or_default();
-    let installs = listing["plugins"]
-        .as_object()
-        .into_iter()
-        .flat_map(|plugins| plugins.values())
-        .filter_map(|installs| installs.as_array())
-        .flatten();
-    let installed: Vec<_> =
-        installs.filter_map(|install| install["installPath"].as_str()).collect();
-    let rank = |script: &PathBuf| {
-        let version = script
-            .strip_prefix(&plugins)
-            .ok()
-            .and_then(|below| below.iter().find_map(|part| part.to_str()?.parse::<Version>().ok()));
-        (
-            installed.iter().any(|folder| script.starts_with(folder)),
-            version,
-            files::modified(script),
-        )
-    };
-    let found = files_below(plugins.clone())
-        .into_iter()
-        .filter(|file| file.ends_with(COMPANION))
-        .max_by_key(rank);
+    let installed = installed_plugin_folders(&plugins)?;
+    let mut scripts = files_below(plugins.clone());
+    scripts.retain(|file| file.ends_with(COMPANION));
+    let found = scripts.into_iter().max_by_key(|script| Rank {
+        is_installed: installed.iter().any(|folder| script.starts_with(folder)),
+        version: version_in_path(script, &plugins),
+        modified: files::modified(script),
+    });
     found.with_context(|| {
         format!(
             "there is no {COMPANION} under {}; install the Codex plugin in Claude Code",
             plugins.display()
         )
     })
+}
+
+/// Compared field by field. The greatest wins.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    is_installed: bool,
+    version: Option<Version>,
+    modified: Option<SystemTime>,
+}
+
+fn installed_plugin_folders(plugins: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    let text = files::read_text(&plugins.join("installed_plugins.json"))?.unwrap_or_default();
+    let listing: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
+    let mut folders = Vec::new();
+    for (_, installs) in listing["plugins"].as_object().into_iter().flatten() {
+        for install in installs.as_array().into_iter().flatten() {
+            if let Some(folder) = install["installPath"].as_str() {
+                folders.push(folder.into());
+            }
+        }
+    }
+    Ok(folders)
+}
+
+/// The first folder below `plugins` on the way to `script` whose name is a version.
+fn version_in_path(script: &Path, plugins: &Path) -> Option<Version> {
+    let below = script.strip_prefix(plugins).ok()?;
+    below.iter().find_map(|part| part.to_str()?.parse().ok())
 }

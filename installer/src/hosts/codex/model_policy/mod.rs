@@ -1,4 +1,5 @@
-//! What stands around the Codex invocation policy.
+//! The rest of the Codex invocation policy: the team's pinned model, the plugin's companion script,
+//! and skills that call Codex. The rule about options is the engine's `codex_flags`.
 
 mod companion;
 mod pin;
@@ -16,16 +17,20 @@ const MAX_FOLDERS: usize = 5000;
 
 /// The files below a folder, but not those of installed packages.
 fn files_below(folder: PathBuf) -> Vec<PathBuf> {
-    let (mut found, mut to_visit) = (Vec::new(), vec![folder]);
+    let mut found = Vec::new();
+    let mut to_visit = vec![folder];
     for _ in 0..MAX_FOLDERS {
         let Some(folder) = to_visit.pop() else { break };
-        for name in files::names(&folder)
-            .unwrap_or_default()
-            .iter()
-            .filter(|name| !matches!(name.as_str(), "node_modules" | ".git"))
-        {
-            if folder.join(name).is_dir() { &mut to_visit } else { &mut found }
-                .push(folder.join(name));
+        for name in files::names(&folder).unwrap_or_default() {
+            if name == "node_modules" || name == ".git" {
+                continue;
+            }
+            let path = folder.join(name);
+            if path.is_dir() {
+                to_visit.push(path);
+            } else {
+                found.push(path);
+            }
         }
     }
     found.sort();

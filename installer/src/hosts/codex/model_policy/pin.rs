@@ -11,7 +11,7 @@ use crate::machine::Machine;
 /// Where a team pins the model.
 const PIN_FILE: &str = "docs/infrastructure/codex-config-policy.toml";
 
-/// How the user's Codex model stands to the team's. Effort is the user's dial, and is not audited.
+/// How the user's Codex model compares with the team's. Reasoning effort is not audited.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Audit {
     /// The team has chosen none.

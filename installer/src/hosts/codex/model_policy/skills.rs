@@ -10,6 +10,8 @@ use paqad_engine::util::{files, text};
 use super::files_below;
 use crate::machine::Machine;
 
+const REMEDY: &str = "use \"$(paqad policy companion)\"";
+
 /// What would go wrong when the project's skills call Codex, each with file and line.
 pub(crate) fn skill_problems(root: &Path, machine: &Machine) -> Vec<String> {
     let mut problems = Vec::new();
@@ -19,54 +21,56 @@ pub(crate) fn skill_problems(root: &Path, machine: &Machine) -> Vec<String> {
         while let Some((number, line)) = lines.next() {
             let mut line = line.to_owned();
             while line.ends_with('\\') {
-                line.extend(["\n", lines.next().map_or("", |(_, next)| next)]);
+                line.push('\n');
+                if let Some((_, continuation)) = lines.next() {
+                    line.push_str(continuation);
+                }
             }
-            let problem = skill_problem(&line, root, machine);
-            problems.extend(problem.map(|problem| {
-                format!(
-                    "{}:{number}: {problem}",
-                    file.strip_prefix(root).unwrap_or(&file).display()
-                )
-            }));
+            if let Some(problem) = line_problem(&line, root, machine) {
+                let name = file.strip_prefix(root).unwrap_or(&file).display();
+                problems.push(format!("{name}:{number}: {problem}"));
+            }
         }
     }
     problems
 }
 
-fn skill_problem(line: &str, root: &Path, machine: &Machine) -> Option<String> {
-    let remedy = "use \"$(paqad policy companion)\"";
+fn line_problem(line: &str, root: &Path, machine: &Machine) -> Option<String> {
     if line.contains("CLAUDE_PLUGIN_ROOT") {
-        return Some(format!("CLAUDE_PLUGIN_ROOT is not set for skills; {remedy}"));
+        return Some(format!("CLAUDE_PLUGIN_ROOT is not set for skills; {REMEDY}"));
     }
-    // A sentence that forbids an option may well show it.
-    let is_warning = ["never", "do not", "don't", "avoid"]
-        .iter()
-        .any(|word| line.split('`').next().unwrap_or_default().to_lowercase().contains(word));
-    if !line.contains("codex") && !line.contains("policy companion") || is_warning {
+    if !line.contains("codex") && !line.contains("policy companion") {
         return None;
     }
-    // The commands are the line itself or its code spans, with any `<placeholder>` made a word.
-    let commands = [line.trim_start().trim_start_matches("$ ")]
-        .into_iter()
-        .chain(line.split('`').skip(1).step_by(2));
-    commands
-        .filter_map(|command| {
-            shell::read(&command.replace(['<', '>'], "_"), root, &machine.environment.home).ok()
-        })
-        .find_map(|reading| {
-            let overrides = codex_flags::overrides(&reading, &machine.environment.codex_home);
-            let forbidden = overrides.iter().find(|found| !found.is_opted_out).map(|found| {
-                format!("`{}` overrides the user's Codex settings; remove it", found.selector)
-            });
-            let mut scripts = reading
-                .invocations
-                .iter()
-                .filter(|call| call.name() == COMPANION)
-                .filter_map(|call| call.words[0].known());
-            let dead = scripts
-                .find(|script| Path::new(script).is_absolute() && !Path::new(script).exists());
-            forbidden
-                .or(dead
-                    .map(|script| format!("{} is not there; {remedy}", text::clip(script, 200))))
-        })
+    // A sentence that forbids an option may well show it.
+    let prose = line.split('`').next().unwrap_or_default().to_lowercase();
+    if ["never", "do not", "don't", "avoid"].iter().any(|word| prose.contains(word)) {
+        return None;
+    }
+    // The command is the line itself, or one of its Markdown code spans.
+    let mut commands = vec![line.trim_start().trim_start_matches("$ ")];
+    commands.extend(line.split('`').skip(1).step_by(2));
+    commands.into_iter().find_map(|command| command_problem(command, root, machine))
+}
+
+fn command_problem(command: &str, root: &Path, machine: &Machine) -> Option<String> {
+    // A `<placeholder>` would be read as a redirection.
+    let command = command.replace(['<', '>'], "_");
+    let parsed = shell::read(&command, root, machine.home()).ok()?;
+    for found in codex_flags::overrides(&parsed, &machine.environment.codex_home) {
+        if !found.is_opted_out {
+            let option = found.selector;
+            return Some(format!("`{option}` overrides the user's Codex settings; remove it"));
+        }
+    }
+    for call in &parsed.invocations {
+        if call.name() == COMPANION
+            && let Some(script) = call.words[0].known()
+            && Path::new(script).is_absolute()
+            && !Path::new(script).exists()
+        {
+            return Some(format!("{} is not there; {REMEDY}", text::clip(script, 200)));
+        }
+    }
+    None
 }
