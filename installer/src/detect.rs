@@ -14,9 +14,11 @@ use crate::machine::Machine;
 impl Machine {
     /// Reads the environment.
     pub fn detect() -> anyhow::Result<Self> {
-        let home = env::home_dir()
+        let home = home_folder()
             .filter(|home| home.is_absolute())
             .context("the home folder is unknown; set HOME")?;
+        // This is the folder as git and fish find it. `BaseDirs::config_dir` is another on macOS and
+        // Windows, and ignores a relative XDG_CONFIG_HOME.
         let config_home = folder_in("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config"));
         let host_homes = host_homes();
         Ok(Self {
@@ -35,6 +37,19 @@ impl Machine {
             host_homes,
         })
     }
+}
+
+/// `HOME`, or else the user's entry in the password database.
+#[cfg(unix)]
+fn home_folder() -> Option<PathBuf> {
+    Some(directories::BaseDirs::new()?.home_dir().to_owned())
+}
+
+/// `USERPROFILE`, or else the user's profile folder. `directories` ignores that variable, and would
+/// make every hook load `shell32.dll`.
+#[cfg(windows)]
+fn home_folder() -> Option<PathBuf> {
+    env::home_dir()
 }
 
 /// The folder that an environment variable names, made absolute. An empty one counts as unset.
