@@ -31,10 +31,23 @@ fn files_in(path: &Path) -> Vec<PathBuf> {
     path.read_dir().unwrap().flat_map(|entry| files_in(&entry.unwrap().path())).collect()
 }
 
-/// The first segment of each `crate::` path. It is empty for `crate::{…}`, which is thus refused.
-fn imported_names(source: &str) -> impl Iterator<Item = &str> {
-    let paths = source.split("crate::").skip(1);
-    paths.map(|path| path.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap())
+/// The first segment of each path that starts at the crate's root, also in `crate::{a, b::C}`.
+fn imported_names(source: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    for rest in source.split("crate::").skip(1) {
+        match rest.strip_prefix('{') {
+            Some(group) => {
+                let paths = group.split('}').next().unwrap().trim().split_terminator(',');
+                names.extend(paths.map(first_segment));
+            }
+            None => names.push(first_segment(rest)),
+        }
+    }
+    names
+}
+
+fn first_segment(path: &str) -> &str {
+    path.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap()
 }
 
 #[test]
