@@ -57,8 +57,8 @@ pub fn build(target: Target, version: &Version) -> anyhow::Result<PathBuf> {
     if target.system() == System::Linux {
         elf::ensure_static_pie(&fs_err::read(&program)?).with_context(|| {
             format!(
-                "{} must be a static position-independent executable; install cargo-zigbuild and \
-                 build the musl target",
+                "{} is not a static position-independent executable (install cargo-zigbuild, and \
+                 build the musl target)",
                 program.display()
             )
         })?;

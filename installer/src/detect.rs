@@ -45,8 +45,7 @@ fn home_folder() -> Option<PathBuf> {
     Some(directories::BaseDirs::new()?.home_dir().to_owned())
 }
 
-/// `USERPROFILE`, or else the user's profile folder. `directories` ignores that variable, and would
-/// make every hook load `shell32.dll`.
+/// `USERPROFILE`, or else the user's profile folder. `directories` ignores that variable.
 #[cfg(windows)]
 fn home_folder() -> Option<PathBuf> {
     env::home_dir()

@@ -3,7 +3,7 @@
 //! [`managed`] describes those files once. `onboard`, `join`, `update` and `doctor` each compute a
 //! plan from that description, and then show, check or apply it.
 //!
-//! The modules form layers without import cycles. `tests/layers.rs` lists them, lowest first.
+//! The modules form layers without import cycles. `installer/tests/layers.rs` lists them, lowest first.
 
 mod detect;
 mod diagnosis;
