@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use paqad_engine::project::settings::Key;
 use paqad_engine::util::text;
 use paqad_installer::Provider;
@@ -35,11 +35,13 @@ pub enum Command {
     /// Take Paqad out of this project; what people wrote stays
     Offboard(Offboard),
     /// Show the open change, its stages, pending decisions and the last receipt
-    Status(Format),
+    Status(Status),
     /// Show the ledger
     Log(Format),
     /// Verify the work that is not committed, as the end of a turn does; or a branch
     Verify(Verify),
+    /// Say how Paqad would judge a change to a path, or a command, and why
+    Explain(Explain),
     /// Raise, list and answer decisions
     #[command(subcommand)]
     Decision(Decision),
@@ -128,6 +130,37 @@ pub struct Verify {
     /// Print a receipt for a pull request
     #[arg(long, conflicts_with = "json")]
     pub markdown: bool,
+    /// The best headline that fails: with status 3 for Inconclusive, and otherwise 1
+    #[arg(long, value_name = "HEADLINE", default_value = "inconclusive")]
+    pub fail_on: FailOn,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum FailOn {
+    Attention,
+    Inconclusive,
+    NotProven,
+}
+
+#[derive(Debug, Args)]
+pub struct Status {
+    #[command(flatten)]
+    pub format: Format,
+    /// Exit as `verify --fail-on` would for the last receipt; work with none is Inconclusive
+    #[arg(long, value_name = "HEADLINE")]
+    pub fail_on: Option<FailOn>,
+}
+
+#[derive(Debug, Args)]
+pub struct Explain {
+    #[command(flatten)]
+    pub format: Format,
+    /// Take it for a command, even if it looks like a path
+    #[arg(long)]
+    pub command: bool,
+    /// A path, or a command line as one argument or as its words
+    #[arg(value_name = "PATH|COMMAND", required = true, num_args = 1.., trailing_var_arg = true)]
+    pub subject: Vec<String>,
 }
 
 #[derive(Debug, Subcommand)]

@@ -6,6 +6,7 @@ use anyhow::Context as _;
 use paqad_engine::hooks::Setup;
 use paqad_engine::project::Project;
 use paqad_engine::project::settings::Settings;
+use paqad_engine::report::Request;
 use paqad_engine::verify::Runner;
 use paqad_installer::{HOST_FOLDERS, Host, Machine, guarded, templates};
 
@@ -50,13 +51,18 @@ impl Context {
         self.machine.show(self.project.as_ref(), path)
     }
 
-    /// Hands the engine what it needs.
-    pub fn with_engine<T>(&self, runner: &dyn Runner, then: impl FnOnce(Setup<'_>) -> T) -> T {
-        self.with_engine_for(Host::CodexCli, runner, then)
+    /// What the engine needs for a command.
+    pub fn request<'a>(&'a self, settings: &'a Settings) -> anyhow::Result<Request<'a>> {
+        Ok(Request {
+            project: self.project()?,
+            workdir: &self.workdir,
+            settings,
+            host_folders: HOST_FOLDERS,
+        })
     }
 
-    /// The same, for one host's hook.
-    pub fn with_engine_for<T>(
+    /// Calls `then` with what the engine needs for a hook of `host`.
+    pub fn with_hook_setup<T>(
         &self,
         host: Host,
         runner: &dyn Runner,
@@ -66,13 +72,10 @@ impl Context {
         let program = self.machine.program_for_shell();
         then(Setup {
             workdir: &self.workdir,
-            worktree: None,
             environment: &self.machine.environment,
             version: &self.machine.version,
             program: &program,
-            framework: &|changes| {
-                templates::framework(&program, changes, host.traits().has_helpers)
-            },
+            framework: &|changes| templates::framework(&program, changes, host.has_helpers()),
             guarded: &|project| guarded::files(project, &self.machine),
             context_limit: wire.context_limit(),
             takes_context_before_call: wire.takes_context_before_call(),

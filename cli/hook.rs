@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, bail, ensure};
 use paqad_engine::git::Repository;
 use paqad_engine::hooks;
-use paqad_engine::hooks::Setup;
 use paqad_engine::model::event::Verdict;
 use paqad_engine::project::Project;
 use paqad_engine::state::faults;
@@ -50,14 +49,43 @@ impl Call {
         let call = self.clone();
         // Release builds abort on a panic, so it is answered here rather than caught further up.
         std::panic::set_hook(Box::new(move |panic| {
-            call.report(&panic.to_string());
+            call.give_up(&panic.to_string());
             // Any other status is a refusal to some host.
             std::process::exit(0);
         }));
         match self.answer() {
             Ok(reply) => _ = io::stdout().lock().write_all(reply.as_bytes()),
-            Err(error) => self.report(&format!("{error:#}")),
+            Err(error) => self.give_up(&format!("{error:#}")),
         }
+    }
+
+    /// Lets the work go on. At the end of a turn that must not look like having nothing to verify.
+    fn give_up(&self, fault: &str) {
+        self.report(fault);
+        let [event, host] = &self.words[..] else { return };
+        if let (Ok(HookEvent::Stop), Ok(host), Some(project)) =
+            (event.parse(), Host::named(host), self.project())
+        {
+            let reason = format!(
+                "this turn is not verified, because of a fault: {}",
+                text::one_line(fault, 300)
+            );
+            hooks::note_unverified(&project, &reason);
+            let notice = Verdict::notice(format!(
+                "Paqad: {reason}\n`paqad verify` checks the work, and `paqad doctor` the setup."
+            ));
+            _ = writeln!(
+                io::stdout().lock(),
+                "{}",
+                hosts::of(host).write(HookEvent::Stop, None, notice)
+            );
+        }
+    }
+
+    /// The project that a fault is about, found without the payload.
+    fn project(&self) -> Option<Project> {
+        let folder = dunce::canonicalize(self.folder.as_deref().unwrap_or(Path::new("."))).ok()?;
+        Project::find(&folder).ok().flatten()
     }
 
     fn answer(&self) -> anyhow::Result<String> {
@@ -89,18 +117,17 @@ impl Call {
         else {
             return Ok(String::new());
         };
-        Seen::record(
-            &project.store(),
-            &host.to_string(),
-            &host.hook_file(project),
-            &context.machine.environment.variables,
-        )?;
+        let variables = &context.machine.environment.variables;
+        if let Err(error) =
+            Seen::record(&project.store(), &host.to_string(), &host.hook_file(project), variables)
+        {
+            self.report(&error.to_string());
+        }
 
-        let (worktree, runner) =
-            (wire.worktree(project, &request.folder), wire.runner(&context, project));
-        let mut verdict = context.with_engine_for(host, &*runner, |setup| {
-            hooks::answer(project, happening, Setup { worktree: worktree.as_ref(), ..setup })
-        })?;
+        log::debug!("{event} from {host} in {}", project.root.display());
+        let runner = wire.runner(&context);
+        let mut verdict = context
+            .with_hook_setup(host, &*runner, |setup| hooks::answer(project, happening, setup))?;
         if event == HookEvent::SessionStart && context.project.is_some() {
             // A fault here must not cost the agent its framework.
             match update::at_session_start(&context.machine, project, &context.settings()) {
@@ -108,16 +135,15 @@ impl Call {
                 Err(error) => self.report(&format!("{error:#}")),
             }
         }
-        let reply = wire.write(event, verdict);
+        let reply = wire.write(event, request.event_name.as_deref(), verdict);
+        log::debug!("reply: {reply}");
         Ok(if reply.is_null() { String::new() } else { format!("{reply}\n") })
     }
 
     /// Logs in the project or, where that cannot be done, in the home. `doctor` reads both.
     fn report(&self, fault: &str) {
         let message = format!("hook {}: {fault}", self.words.join(" "));
-        let folder = dunce::canonicalize(self.folder.as_deref().unwrap_or(Path::new(".")))
-            .unwrap_or_default();
-        let project = Project::find(&folder).ok().flatten().map(|project| project.store());
+        let project = self.project().map(|project| project.store());
         let home = Machine::detect().ok().map(|machine| machine.store());
         if !project.iter().chain(&home).any(|store| faults::record(store, &message).is_ok()) {
             crate::output::note(format_args!("paqad {message}"));

@@ -6,6 +6,7 @@ mod commands;
 mod context;
 mod hook;
 mod hosts;
+mod logging;
 mod output;
 mod render;
 mod run;
@@ -38,6 +39,7 @@ pub fn helps() -> Vec<(String, String)> {
 /// Runs what the process's arguments ask for.
 pub fn run() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
+    logging::start();
     // Hooks bypass clap: building its tree costs time on every tool call, and it exits with 2 on a
     // bad argument, which hosts read as a refusal.
     if let Some(call) = hook::Call::recognise(&arguments) {
@@ -52,6 +54,7 @@ pub fn run() -> ExitCode {
         Ok(commands::Exit::Success) => ExitCode::SUCCESS,
         Ok(commands::Exit::Failure) => ExitCode::FAILURE,
         Ok(commands::Exit::Refusal) => ExitCode::from(2),
+        Ok(commands::Exit::Inconclusive) => ExitCode::from(3),
         Err(error) => {
             output::note(format_args!("error: {error:#}"));
             ExitCode::FAILURE

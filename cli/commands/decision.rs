@@ -43,7 +43,7 @@ pub fn run(context: &Context, command: args::Decision) -> anyhow::Result<()> {
                 || Answer::Other(other.unwrap_or_default()),
                 |key| Answer::Key { key, rationale },
             );
-            say(describe(&decisions.resolve(&id, answer, context.machine.is_agents)?));
+            say(describe(&decisions.resolve(&id, answer, context.machine.is_agent_shell)?));
         }
     }
     Ok(())

@@ -4,6 +4,7 @@ mod config;
 mod decision;
 mod demo;
 mod doctor;
+mod explain;
 mod intake;
 mod picker;
 mod policy;
@@ -14,9 +15,11 @@ mod status;
 mod verify;
 
 use anyhow::bail;
+pub use decision::describe as describe_decision;
+use paqad_engine::model::outcome::Outcome;
 use paqad_installer::Machine;
 
-use crate::args::{Arguments, Command, Intake, Rules};
+use crate::args::{Arguments, Command, FailOn, Intake, Rules};
 use crate::context::Context;
 
 /// How a command that ran to its end came out.
@@ -26,9 +29,25 @@ pub enum Exit {
     Failure,
     /// What hosts read as a refusal.
     Refusal,
+    /// A verification could not come to a result.
+    Inconclusive,
 }
 
 impl Exit {
+    /// `outcome` is `None` where there was nothing to verify.
+    fn for_outcome(outcome: Option<Outcome>, fail_on: FailOn) -> Self {
+        let line = match fail_on {
+            FailOn::Attention => Outcome::NeedsAttention,
+            FailOn::Inconclusive => Outcome::Inconclusive,
+            FailOn::NotProven => Outcome::NotProven,
+        };
+        match outcome.filter(|&outcome| outcome >= line) {
+            None => Self::Success,
+            Some(Outcome::Inconclusive) => Self::Inconclusive,
+            Some(_) => Self::Failure,
+        }
+    }
+
     fn failure_if(failed: bool) -> Self {
         if failed { Self::Failure } else { Self::Success }
     }
@@ -38,6 +57,7 @@ pub fn run(Arguments { folder, command }: Arguments) -> anyhow::Result<Exit> {
     let context = || Context::new(Machine::detect()?, folder.as_deref());
     match command {
         Command::Doctor { format, fix } => return doctor::run(&context()?, format, fix),
+        Command::Status(options) => return status::status(&context()?, &options),
         Command::Verify(options) => return verify::run(&context()?, &options),
         Command::Rules(Rules::Check) => return rules::check(&context()?),
         Command::Policy(command) => return policy::run(folder.as_deref(), &command),
@@ -45,7 +65,7 @@ pub fn run(Arguments { folder, command }: Arguments) -> anyhow::Result<Exit> {
         Command::Offboard(options) => setup::offboard(context()?, &options)?,
         Command::Join => setup::join(&context()?)?,
         Command::Update { silent } => setup::update(&context()?, silent)?,
-        Command::Status(format) => status::status(&context()?, format)?,
+        Command::Explain(options) => explain::run(&context()?, &options)?,
         Command::Log(format) => status::log(&context()?, format)?,
         Command::Decision(command) => decision::run(&context()?, command)?,
         Command::Rules(Rules::List(format)) => rules::list(&context()?, format)?,

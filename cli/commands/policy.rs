@@ -39,26 +39,24 @@ pub fn run(folder: Option<&Path>, command: &Policy) -> anyhow::Result<Exit> {
     }
 }
 
+/// A command line that was given as one argument, or as its words.
+pub(super) fn command_line(words: &[String]) -> String {
+    if let [line] = words {
+        return line.clone();
+    }
+    // Bare `NAME=value` words stay assignments; any other word stays one word.
+    let quote = |word: &String| {
+        let is_plain = !word.is_empty()
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || "_=-./".contains(c));
+        if is_plain { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    };
+    text::join(words.iter().map(quote), " ")
+}
+
 /// The command line, and the conversation that it comes from if it is in a hook's payload.
 fn subject(words: &[String]) -> (String, String) {
-    match words {
-        [] => {}
-        [line] => return (line.clone(), String::new()),
-        // Bare `NAME=value` words stay assignments; any other word stays one word.
-        words => {
-            let is_plain = |word: &str| {
-                !word.is_empty()
-                    && word.chars().all(|c| c.is_ascii_alphanumeric() || "_=-./".contains(c))
-            };
-            let quoted = words.iter().map(|word| {
-                if is_plain(word) {
-                    word.clone()
-                } else {
-                    format!("'{}'", word.replace('\'', r"'\''"))
-                }
-            });
-            return (text::join(quoted, " "), String::new());
-        }
+    if !words.is_empty() {
+        return (command_line(words), String::new());
     }
     let input = crate::hook::read_input().unwrap_or_else(|error| {
         note(format_args!("warning: the command was not judged: {error}"));

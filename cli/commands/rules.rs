@@ -41,7 +41,7 @@ pub fn list(context: &Context, format: Format) -> anyhow::Result<()> {
 pub fn check(context: &Context) -> anyhow::Result<Exit> {
     let project = context.project()?;
     let problems = Rulebook::load(project).problems();
-    let mut items = context.with_engine(&Direct, |setup| report::rule_findings(project, setup))?;
+    let mut items = report::rule_findings(context.request(&context.settings())?, &Direct)?;
     items.retain(|item| !problems.contains(&item.detail));
     for problem in &problems {
         say(format_args!("[fail] {problem}"));

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Context as _;
 use indicatif::{ProgressBar, ProgressStyle};
 use paqad_installer::Machine;
-use paqad_installer::install::{self, Origin, Owner, Record};
+use paqad_installer::install::{self, InstallRecord, Origin, Owner};
 use paqad_installer::managed::Action;
 use paqad_installer::update::{NO_CHANNEL, Offer, Outcome, Updater};
 
@@ -134,7 +134,7 @@ fn uninstall(machine: &Machine) -> anyhow::Result<()> {
         say(format_args!("Kept {}, which is yours.", machine.show(None, path)));
     }
     match done.origin {
-        Origin::Installer(Record { owner: Owner::Paqad, .. }) => {}
+        Origin::Installer(InstallRecord { owner: Owner::Paqad, .. }) => {}
         Origin::Installer(_) => {
             say("Windows Installer owns the program itself: remove Paqad in Settings, under Apps.")
         }

@@ -6,7 +6,7 @@ use paqad_engine::project::config::ProjectFile;
 use paqad_engine::project::rules::Rulebook;
 use paqad_engine::project::{Project, config};
 use paqad_installer::Provider;
-use paqad_installer::managed::{self, Action, Occasion, Plan, Reach, offboard};
+use paqad_installer::managed::{self, Action, FileScope, Plan, PlanMode, offboard};
 
 use super::picker;
 use crate::args::{Offboard, Onboard};
@@ -21,12 +21,13 @@ pub fn onboard(mut context: Context, options: &Onboard) -> anyhow::Result<()> {
     let project = context.project()?;
     let is_open_question =
         options.providers.is_empty() && !options.yes && !project.root.join(config::PATH).exists();
-    let providers = if is_open_question && !context.machine.is_agents && picker::has_terminal() {
+    let providers = if is_open_question && !context.machine.is_agent_shell && picker::has_terminal()
+    {
         picker::providers(&managed::suggested_providers(project))?
     } else {
         options.providers.clone()
     };
-    let plan = plan(&context, Occasion::Onboard(&providers))?;
+    let plan = plan(&context, PlanMode::Onboard(&providers))?;
     if !project.prefix().is_root() {
         note(format_args!(
             "warning: {} is below the repository's root. Agents find its hooks only when started there.",
@@ -76,7 +77,7 @@ pub fn offboard(mut context: Context, options: &Offboard) -> anyhow::Result<()> 
 
 /// `update` for `doctor`, whose output is its report.
 pub fn mend(context: &Context) -> anyhow::Result<()> {
-    let plan = plan(context, Occasion::Update)?;
+    let plan = plan(context, PlanMode::Update)?;
     apply(context, &plan)?;
     for step in plan.steps.iter().filter(|step| step.action != Action::Keep) {
         note(format_args!("fixed: {}", context.show(&step.path)));
@@ -86,7 +87,7 @@ pub fn mend(context: &Context) -> anyhow::Result<()> {
 
 pub fn join(context: &Context) -> anyhow::Result<()> {
     let project = context.project()?;
-    let plan = plan(context, Occasion::Join)?;
+    let plan = plan(context, PlanMode::Join)?;
     apply(context, &plan)?;
     show(context, &plan, "");
     show_next(project, &[])
@@ -94,31 +95,34 @@ pub fn join(context: &Context) -> anyhow::Result<()> {
 
 pub fn update(context: &Context, silent: bool) -> anyhow::Result<()> {
     if silent {
-        return plan(context, Occasion::SilentUpdate)?.apply();
+        return plan(context, PlanMode::SilentUpdate)?.apply();
     }
-    let plan = plan(context, Occasion::Update)?;
+    let plan = plan(context, PlanMode::Update)?;
     apply(context, &plan)?;
-    let shared =
-        plan.steps.iter().any(|step| step.reach == Reach::Shared && step.action != Action::Keep);
+    let shared = plan
+        .steps
+        .iter()
+        .any(|step| step.scope == FileScope::Shared && step.action != Action::Keep);
     show(context, &plan, if shared { "Commit the project's changed files." } else { "" });
     Ok(())
 }
 
-fn plan(context: &Context, occasion: Occasion<'_>) -> anyhow::Result<Plan> {
-    managed::plan(context.project.as_ref(), &context.machine, occasion)
-        .context("nothing was written")
+fn plan(context: &Context, mode: PlanMode<'_>) -> anyhow::Result<Plan> {
+    managed::plan(context.project.as_ref(), &context.machine, mode).context("nothing was written")
 }
 
 fn apply(context: &Context, plan: &Plan) -> anyhow::Result<()> {
     plan.apply()?;
-    let written =
-        plan.steps.iter().filter(|step| step.action != Action::Keep && step.reach != Reach::Home);
-    context.machine.vouch_for(&written.map(|step| step.path.clone()).collect::<Vec<_>>());
+    let written = plan
+        .steps
+        .iter()
+        .filter(|step| step.action != Action::Keep && step.scope != FileScope::Home);
+    context.machine.record_user_writes(&written.map(|step| step.path.clone()).collect::<Vec<_>>());
     Ok(())
 }
 
 fn preview(context: &Context, plan: &Plan) {
-    let in_project = plan.steps.iter().filter(|step| step.reach != Reach::Home);
+    let in_project = plan.steps.iter().filter(|step| step.scope != FileScope::Home);
     in_project.filter_map(|step| step.diff(&context.show(&step.path))).for_each(say);
     show(context, plan, "A dry run: nothing was written.");
 }

@@ -1,41 +1,28 @@
 //! `status` and `log`.
 
-use paqad_engine::report;
 use paqad_engine::state::ledger;
 use paqad_engine::state::ledger::Row;
+use paqad_engine::{hooks, report};
 use serde_json::value::RawValue;
 
-use crate::args::Format;
+use super::Exit;
+use crate::args::{Format, Status};
 use crate::context::Context;
 use crate::output::{self, note, say};
-use crate::run::Direct;
+use crate::render;
 
-pub fn status(context: &Context, format: Format) -> anyhow::Result<()> {
-    let project = context.project()?;
-    let status = context.with_engine(&Direct, |setup| report::status(project, setup))?;
-    if format.json {
-        return output::json(&status);
+pub fn status(context: &Context, options: &Status) -> anyhow::Result<Exit> {
+    let settings = context.settings();
+    let mut status = report::status(context.request(&settings)?)?;
+    if !status.receipt_is_current && hooks::has_unfinished_turn(context.project()?) {
+        status.unverified.get_or_insert_with(|| "the last turn has not come to its end".to_owned());
     }
-    if !status.enabled {
-        say("Paqad is disabled here. `paqad enable` turns it on.\n");
+    if options.format.json {
+        output::json(&status)?;
+    } else {
+        say(render::text::status(&status));
     }
-    match &status.change {
-        None => say("No open change."),
-        Some(change) => {
-            say(format_args!("Open change: {} ({})", change.name, change.path));
-            change.stages.iter().for_each(|stage| {
-                say(format_args!("  [{}] {}", if stage.recorded { 'x' } else { ' ' }, stage.stage))
-            });
-        }
-    }
-    for decision in &status.decisions {
-        say(format_args!("\n{}", super::decision::describe(decision)));
-    }
-    if let Some(receipt) = &status.receipt {
-        let age = if status.receipt_is_current { "" } else { "; the tree has changed since" };
-        say(format_args!("\nLast receipt ({:.0}{age}):\n{receipt}", receipt.time));
-    }
-    Ok(())
+    Ok(options.fail_on.map_or(Exit::Success, |line| Exit::for_outcome(status.outcome(), line)))
 }
 
 pub fn log(context: &Context, format: Format) -> anyhow::Result<()> {
@@ -44,7 +31,7 @@ pub fn log(context: &Context, format: Format) -> anyhow::Result<()> {
     let mut note_damage = |is_intact: bool| damaged += usize::from(!is_intact);
     if format.json {
         let rows = ledger::read::<Box<RawValue>>(&store)?.inspect(|row| note_damage(row.is_some()));
-        output::json_list(rows.flatten());
+        output::json_list(rows.flatten().map(ledger::with_true_outcome));
     } else {
         let rows = ledger::read::<Row>(&store)?.inspect(|row| note_damage(row.is_some()));
         let mut rows = rows.flatten().peekable();

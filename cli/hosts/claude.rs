@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 
 use paqad_engine::model::edit::Operation;
 use paqad_engine::model::event::{Call, EventKind};
-use paqad_engine::project::Project;
-use paqad_engine::shell::Dialect;
-use paqad_engine::util::paths;
+use paqad_engine::model::tool::Dialect;
 use paqad_installer::{HookEvent, Host};
 
 use super::payload::Payload;
@@ -40,7 +38,7 @@ impl Wire for Claude {
         // Cursor runs these hooks too, but with other tools and replies, so it could be refused and
         // never learn why.
         if payload.conversation_id.is_some() {
-            return Ok(Request { event: None, folder: payload.folder });
+            return Ok(Request { event: None, folder: payload.folder, event_name: None });
         }
         let is_answer = || {
             payload.tool_name.as_deref() == Some("AskUserQuestion")
@@ -49,12 +47,16 @@ impl Wire for Claude {
                     .is_none_or(|answers| !answers.is_empty())
         };
         let kind = match event {
-            HookEvent::PostToolUse => {
-                Some(if is_answer() { EventKind::UserAnswered } else { EventKind::AfterTool })
-            }
+            HookEvent::PostToolUse => Some(if is_answer() {
+                EventKind::UserAnswered
+            } else {
+                EventKind::AfterTool(payload.call_info())
+            }),
             HookEvent::SessionStart | HookEvent::SubagentStart => Some(payload.start()),
             HookEvent::UserPromptSubmit => Some(payload.prompt()),
-            HookEvent::PreToolUse => call(&payload)?.map(EventKind::BeforeTool),
+            HookEvent::PreToolUse => {
+                call(&payload)?.map(|call| EventKind::BeforeTool(call, payload.call_info()))
+            }
             HookEvent::Stop => Some(payload.stop()),
             HookEvent::SubagentStop => Some(EventKind::SubagentStop(payload.message())),
         };
@@ -64,15 +66,6 @@ impl Wire for Claude {
     /// The hook's own folder follows the agent's `cd`.
     fn start_folder(&self) -> Option<PathBuf> {
         std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from).filter(|folder| folder.is_dir())
-    }
-
-    /// `EnterWorktree` makes them in this folder, and leaves the start folder as it was.
-    fn worktree(&self, project: &Project, folder: &Path) -> Option<Project> {
-        let main = &project.repository;
-        let is_below = folder.starts_with(main.top.join(".claude/worktrees"));
-        let other = is_below.then(|| Project::find(&paths::real(folder)).ok()?)??;
-        (other.repository.top != main.top && other.repository.common_dir() == main.common_dir())
-            .then_some(other)
     }
 
     /// Context over 10,000 characters is cut to 2,000. This leaves room for the framework.

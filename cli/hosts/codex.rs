@@ -5,8 +5,7 @@ use std::path::Path;
 use anyhow::Context as _;
 use paqad_engine::model::event::{Call, EventKind};
 use paqad_engine::model::patch;
-use paqad_engine::project::Project;
-use paqad_engine::shell::Dialect;
+use paqad_engine::model::tool::Dialect;
 use paqad_engine::verify::Runner;
 use paqad_installer::{HookEvent, Host};
 
@@ -36,15 +35,17 @@ impl Wire for Codex {
         let kind = match event {
             HookEvent::SessionStart | HookEvent::SubagentStart => Some(payload.start()),
             HookEvent::UserPromptSubmit => Some(payload.prompt()),
-            HookEvent::PreToolUse => call(&payload)?.map(EventKind::BeforeTool),
-            HookEvent::PostToolUse => Some(EventKind::AfterTool),
+            HookEvent::PreToolUse => {
+                call(&payload)?.map(|call| EventKind::BeforeTool(call, payload.call_info()))
+            }
+            HookEvent::PostToolUse => Some(EventKind::AfterTool(payload.call_info())),
             HookEvent::Stop => Some(payload.stop()),
             HookEvent::SubagentStop => Some(EventKind::SubagentStop(payload.message())),
         };
         payload.into_request(Host::CodexCli, kind)
     }
 
-    fn runner<'a>(&self, context: &'a Context, project: &'a Project) -> Box<dyn Runner + 'a> {
-        Box::new(crate::run::sandbox::codex::Sandbox { context, project })
+    fn runner<'a>(&self, context: &'a Context) -> Box<dyn Runner + 'a> {
+        Box::new(crate::run::sandbox::codex::Sandbox { context })
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use paqad_engine::model::event::{Call, EventKind, Reply, Verdict};
-use paqad_engine::shell::Dialect;
+use paqad_engine::model::tool::Dialect;
 use paqad_installer::{HookEvent, Host};
 use serde_json::{Value, json};
 
@@ -67,12 +67,16 @@ impl Wire for Gemini {
                     .is_some_and(|text| text.starts_with("{\"answers\""))
         };
         let kind = match event {
-            HookEvent::PostToolUse => {
-                Some(if is_answer() { EventKind::UserAnswered } else { EventKind::AfterTool })
-            }
+            HookEvent::PostToolUse => Some(if is_answer() {
+                EventKind::UserAnswered
+            } else {
+                EventKind::AfterTool(payload.call_info())
+            }),
             HookEvent::SessionStart => Some(payload.start()),
             HookEvent::UserPromptSubmit => Some(payload.prompt()),
-            HookEvent::PreToolUse => call(&payload)?.map(EventKind::BeforeTool),
+            HookEvent::PreToolUse => {
+                call(&payload)?.map(|call| EventKind::BeforeTool(call, payload.call_info()))
+            }
             // Its `stop_hook_active` is false again after a tool call. The engine keeps its own record.
             HookEvent::Stop => Some(payload.stop()),
             HookEvent::SubagentStart | HookEvent::SubagentStop => None,
@@ -80,7 +84,7 @@ impl Wire for Gemini {
         payload.into_request(Host::GeminiCli, kind)
     }
 
-    fn write(&self, event: HookEvent, verdict: Verdict) -> Value {
+    fn write(&self, event: HookEvent, _name: Option<&str>, verdict: Verdict) -> Value {
         let name = match event {
             HookEvent::UserPromptSubmit => "BeforeAgent",
             HookEvent::PostToolUse => "AfterTool",

@@ -8,7 +8,6 @@ mod payload;
 use std::path::{Path, PathBuf};
 
 use paqad_engine::model::event::{Event, Reply, Verdict};
-use paqad_engine::project::Project;
 use paqad_engine::verify::Runner;
 use paqad_installer::{HookEvent, Host};
 use serde_json::{Value, json};
@@ -23,6 +22,8 @@ pub struct Request {
     pub event: Option<Event>,
     /// The folder that the payload names.
     pub folder: PathBuf,
+    /// The host's own name for the event, which a reply with context must repeat.
+    pub event_name: Option<String>,
 }
 
 pub trait Wire {
@@ -33,14 +34,24 @@ pub trait Wire {
     ///
     /// Codex and Claude Code share this form. Codex discards a whole reply for one field that the
     /// event does not have.
-    fn write(&self, event: HookEvent, verdict: Verdict) -> Value {
-        let name = format!("{event:?}");
+    fn write(&self, event: HookEvent, name: Option<&str>, verdict: Verdict) -> Value {
+        let name = match event {
+            HookEvent::SessionStart => "SessionStart",
+            HookEvent::UserPromptSubmit => "UserPromptSubmit",
+            HookEvent::PreToolUse => "PreToolUse",
+            // Claude Code has a second event for a call that failed.
+            HookEvent::PostToolUse if name == Some("PostToolUseFailure") => "PostToolUseFailure",
+            HookEvent::PostToolUse => "PostToolUse",
+            HookEvent::SubagentStart => "SubagentStart",
+            HookEvent::SubagentStop => "SubagentStop",
+            HookEvent::Stop => "Stop",
+        };
         let reply = match verdict.reply {
             Reply::Refuse(reason) if event == HookEvent::PreToolUse => json!({
                 "hookSpecificOutput": { "hookEventName": name, "permissionDecision": "deny", "permissionDecisionReason": reason }
             }),
             Reply::Refuse(reason) => json!({ "decision": "block", "reason": reason }),
-            Reply::Context(text) => context(&name, &text),
+            Reply::Context(text) => context(name, &text),
             Reply::Silence => Value::Null,
         };
         with_notice(reply, verdict.notice)
@@ -48,11 +59,6 @@ pub trait Wire {
 
     /// Where the agent started, if the hook's own folder may be another.
     fn start_folder(&self) -> Option<PathBuf> {
-        None
-    }
-
-    /// The worktree that the host has moved the agent into from `project`, if `folder` is in one.
-    fn worktree(&self, _project: &Project, _folder: &Path) -> Option<Project> {
         None
     }
 
@@ -66,7 +72,7 @@ pub trait Wire {
     }
 
     /// How checks are run for this host's agent.
-    fn runner<'a>(&self, _context: &'a Context, _project: &'a Project) -> Box<dyn Runner + 'a> {
+    fn runner<'a>(&self, _context: &'a Context) -> Box<dyn Runner + 'a> {
         Box::new(Direct)
     }
 }

@@ -4,8 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use paqad_engine::model::edit::{FileEdit, Operation, Place, Replacement};
-use paqad_engine::model::event::{Call, Caller, Event, EventKind, History, Subagent, TurnEnd};
-use paqad_engine::shell::Dialect;
+use paqad_engine::model::event::{
+    Call, CallInfo, Caller, Event, EventKind, History, Subagent, TurnEnd,
+};
+use paqad_engine::model::tool::Dialect;
+use paqad_engine::util::digest::ShortHash;
 use paqad_engine::util::paths;
 use paqad_installer::Host;
 use serde::Deserialize;
@@ -22,6 +25,9 @@ pub struct Payload {
     cwd: Option<PathBuf>,
     agent_id: Option<String>,
     agent_type: Option<String>,
+    hook_event_name: Option<String>,
+    permission_mode: Option<String>,
+    tool_use_id: Option<String>,
     source: Option<String>,
     pub prompt: Option<String>,
     pub tool_name: Option<String>,
@@ -60,6 +66,22 @@ impl Payload {
         self.tool_input[name]
             .as_str()
             .with_context(|| format!("the payload has no `tool_input.{name}`"))
+    }
+
+    pub fn call_info(&self) -> CallInfo {
+        // Gemini gives a call no id, so there its tool and command line stand in.
+        let (tool, input) = (self.tool_name.as_deref().unwrap_or_default(), &self.tool_input);
+        let id = match &self.tool_use_id {
+            Some(id) => ShortHash::of(id),
+            None => {
+                ShortHash::of(format!("{tool}\0{}", input["command"].as_str().unwrap_or_default()))
+            }
+        };
+        let is_in_background = tool == "Monitor"
+            || input["run_in_background"] == true
+            || input["is_background"] == true
+            || self.tool_response["backgroundTaskId"].is_string();
+        CallInfo { id, is_in_background }
     }
 
     pub fn shell(&self, folder: PathBuf, dialect: Dialect) -> anyhow::Result<Call> {
@@ -110,7 +132,7 @@ impl Payload {
     pub fn prompt(&mut self) -> EventKind {
         let text = self.prompt.take().unwrap_or_default();
         if NOT_THE_USERS.iter().any(|tag| text.trim_start().starts_with(tag)) {
-            EventKind::AfterTool
+            EventKind::Notification
         } else {
             EventKind::Prompt(text)
         }
@@ -122,14 +144,19 @@ impl Payload {
 
     pub fn stop(&mut self) -> EventKind {
         // A background shell, such as a development server, may never end, so it is not waited for.
-        let is_waiting = self
-            .background_tasks
-            .as_array()
-            .into_iter()
-            .flatten()
-            .any(|task| task["type"] == "subagent" && task["status"] == "running");
-        let continued = self.stop_hook_active == Some(true);
-        EventKind::Stop(TurnEnd { continued, is_waiting, message: self.message() })
+        let is_agent_at_work = |task: &Value| {
+            (task["type"] == "subagent" || task["type"] == "workflow")
+                && task["status"] == "running"
+        };
+        EventKind::Stop(TurnEnd {
+            continued: self.stop_hook_active == Some(true),
+            is_waiting: self
+                .background_tasks
+                .as_array()
+                .is_some_and(|tasks| tasks.iter().any(is_agent_at_work)),
+            is_in_plan_mode: self.permission_mode.as_deref() == Some("plan"),
+            message: self.message(),
+        })
     }
 
     pub fn into_request(self, host: Host, kind: Option<EventKind>) -> anyhow::Result<Request> {
@@ -144,6 +171,7 @@ impl Payload {
                 .filter(|id| !id.is_empty())
                 .map(|id| Subagent { id, name: self.agent_type.unwrap_or_default() }),
         };
-        Ok(Request { event: kind.map(|kind| Event { caller, kind }), folder: self.folder })
+        let event = kind.map(|kind| Event { caller, folder: self.folder.clone(), kind });
+        Ok(Request { event, folder: self.folder, event_name: self.hook_event_name })
     }
 }

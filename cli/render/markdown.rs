@@ -25,20 +25,31 @@ fn list(title: &str, lines: impl ExactSizeIterator<Item = String>) -> Option<Str
 }
 
 pub fn receipt(report: &Report) -> String {
-    let Some(receipt) = &report.receipt else {
-        return "## Paqad: nothing to verify\n\nNo feature file has changed.".to_owned();
+    let Some(receipt) = report.receipt() else {
+        let mut parts =
+            vec!["## Paqad: nothing to verify\n\nNo feature file has changed.".to_owned()];
+        parts.extend(
+            report
+                .items
+                .iter()
+                .map(|item| format!("⚠️ {}: {}", plain(&item.name), plain(&item.detail))),
+        );
+        return parts.join("\n\n");
     };
     let rows = receipt.items.iter().map(|item| {
         let mark = match item.grade {
             Grade::Pass => "✅",
             Grade::Warn | Grade::Attention => "⚠️",
-            Grade::Inconclusive => "❔",
+            Grade::Unproven | Grade::Inconclusive => "❔",
             Grade::Fail => "❌",
         };
         format!("| {mark} {} | {} | {} |", item.grade, plain(&item.name), plain(&item.detail))
     });
     let mut parts = vec![format!("## Paqad: {}", receipt.outcome)];
-    parts.extend(receipt.change.as_ref().map(|name| format!("Change: {}", plain(name))));
+    if !receipt.changes.is_empty() {
+        let label = if receipt.changes.len() == 1 { "Change" } else { "Changes" };
+        parts.push(format!("{label}: {}", plain(&receipt.changes.join(", "))));
+    }
     parts.push(format!(
         "| Result | What | Detail |\n| --- | --- | --- |\n{}",
         text::join(rows, "\n")

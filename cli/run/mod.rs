@@ -1,5 +1,6 @@
 //! Runs a check: within its time, within bounded memory, and leaving no process behind.
 
+mod ending;
 mod excerpt;
 pub mod sandbox;
 #[cfg(unix)]
@@ -11,6 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
 use excerpt::Excerpt;
+use paqad_engine::shell;
 use paqad_engine::util::text;
 use paqad_engine::verify::{Ending, Job, JobOutput, Runner};
 
@@ -39,8 +41,20 @@ pub fn script(run: &str) -> String {
     match lines().count() {
         0 | 1 => run.trim().to_owned(),
         _ if cfg!(windows) => text::join(lines(), " && "),
-        _ => format!("set -e\n{}", text::join(run.lines(), "\n")),
+        _ => stopping_at_a_failure(&text::join(run.lines(), "\n")),
     }
+}
+
+/// `set -e` alone lets `a && b` and `! a` fail unnoticed, so the status is also tested before each
+/// command that starts a line.
+fn stopping_at_a_failure(script: &str) -> String {
+    let starts = shell::command_starts(script).unwrap_or_default();
+    let mut lines = vec!["set -e".to_owned()];
+    for (number, line) in script.lines().enumerate() {
+        let test = if starts.contains(&number) { "(exit $?) || exit; " } else { "" };
+        lines.push(format!("{test}{line}"));
+    }
+    lines.join("\n")
 }
 
 #[cfg(unix)]
@@ -79,7 +93,7 @@ pub fn supervise(
     let excerpt = excerpt.lock().unwrap_or_else(PoisonError::into_inner);
     let output = excerpt.text();
     let (ending, answer) = match outcome {
-        Ok((Some(status), answer)) => (judge(status, job.command, &output), answer),
+        Ok((Some(status), answer)) => (ending::judge(status, job.command, &output), answer),
         Ok((None, _)) => (
             Ending::Inconclusive(format!("timed out after {} s", job.timeout.as_secs())),
             Vec::new(),
@@ -125,7 +139,7 @@ fn execute(
     #[cfg(unix)]
     let status = warden::run(command, job.timeout)?;
     #[cfg(windows)]
-    let status = paqad_installer::Group::spawn(command)?.finish(job.timeout)?;
+    let status = paqad_installer::ProcessGroup::spawn(command)?.finish(job.timeout)?;
     _ = drained.recv_timeout(DRAIN_TIME);
     Ok((status, answer.and_then(|answer| answer.recv_timeout(DRAIN_TIME).ok()).unwrap_or_default()))
 }
@@ -136,40 +150,4 @@ fn in_background<T: Send + 'static>(
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || _ = sender.send(work()));
     receiver
-}
-
-/// A tool that is not installed says nothing about the code.
-fn judge(status: ExitStatus, command: &str, output: &str) -> Ending {
-    if status.success() {
-        return Ending::Passed;
-    }
-    if status.code() == Some(5)
-        && (output.contains("no tests ran") || output.contains("NO TESTS RAN"))
-    {
-        return Ending::Inconclusive("it found no tests".to_owned());
-    }
-    let module = command.split(" -m ").nth(1).and_then(|rest| rest.split_whitespace().next());
-    let says_missing = |line: &&str| {
-        let shell = match status.code() {
-            Some(126 | 127) => {
-                line.contains("not found")
-                    || line.contains("No such file")
-                    || line.contains("Permission denied")
-            }
-            _ => {
-                cfg!(windows)
-                    && line.contains("is not recognized as an internal or external command")
-            }
-        };
-        shell
-            || line.starts_with("error: no such command:")
-            || line.starts_with("error: '") && line.contains("is not installed for the toolchain")
-            || module.is_some_and(|module| line.ends_with(&format!(": No module named {module}")))
-    };
-    match output.lines().find(says_missing) {
-        Some(line) => {
-            Ending::Inconclusive(format!("a tool is missing ({})", text::one_line(line, 200)))
-        }
-        None => Ending::Failed(status.to_string()),
-    }
 }

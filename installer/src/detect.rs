@@ -24,7 +24,7 @@ impl Machine {
         Ok(Self {
             zsh_home: folder_in("ZDOTDIR").unwrap_or_else(|| home.clone()),
             login_shell: env::var_os("SHELL").unwrap_or_default().into(),
-            is_agents: is_agent_shell(),
+            is_agent_shell: is_agent_shell(),
             search_path: env::var_os("PATH").unwrap_or_default(),
             version: crate::version().parse()?,
             environment: Environment {

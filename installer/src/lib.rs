@@ -28,7 +28,7 @@ pub use hosts::codex::model_policy;
 pub use hosts::{HOST_FOLDERS, HookEvent, Host, Provider, codex, guarded};
 pub use machine::Machine;
 pub use managed::settings;
-pub use sys::group::{ProcessGroup, ProcessGroup as Group};
+pub use sys::group::ProcessGroup;
 
 /// The running program's version. A release build may be given one in `PAQAD_BUILD_VERSION`.
 pub fn version() -> &'static str {

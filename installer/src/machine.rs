@@ -27,7 +27,7 @@ pub struct Machine {
     /// The user's shell.
     pub login_shell: PathBuf,
     /// Whether this process was started from an agent's shell.
-    pub is_agents: bool,
+    pub is_agent_shell: bool,
     /// The `PATH` variable.
     pub search_path: OsString,
     /// The running Paqad's version.
@@ -54,8 +54,8 @@ impl Machine {
 
     /// Records that the user has just written these files, so that the change is not taken for
     /// tampering. It does nothing in an agent's shell.
-    pub fn vouch_for(&self, written: &[PathBuf]) {
-        if !self.is_agents && !written.is_empty() {
+    pub fn record_user_writes(&self, written: &[PathBuf]) {
+        if !self.is_agent_shell && !written.is_empty() {
             // Without this record a change still counts, from the next prompt on.
             _ = user_writes::record(&self.store(), written);
         }

@@ -31,7 +31,7 @@ fn a_branch_needs_a_complete_change_of_its_own() {
     commit(&world, &[PLAN, SPEC, REVIEW, (".paqad/changes/abandoned/plan.md", PLAN.1)]);
     has(&verify(&world).ok(), &["Safe to merge (demo)", "abandoned is not complete"]);
     commit(&world, &[("src/app.txt", "three")]);
-    has(&verify(&world).ok(), &["Inconclusive", "older than the last feature edit"]);
+    has(&verify(&world).inconclusive(), &["Inconclusive", "src/app.txt changed after the review"]);
 
     world.git(&["branch", "--force", "main"]);
     commit(&world, &[("src/app.txt", "four"), (PLAN.0, "# Demo\n- A typo mended.\n")]);
@@ -165,5 +165,5 @@ fn installed_packages_cannot_pass_a_branch_with_code_that_is_not_committed() {
     branch(&world, &[("src/a.js", "broken"), PLAN, SPEC, REVIEW]);
     verify(&world).failed();
     world.write("src/a.js", "mended");
-    has(&verify(&world).ok(), &["Paqad: Inconclusive", "not committed"]);
+    has(&verify(&world).inconclusive(), &["Paqad: Inconclusive", "not committed"]);
 }

@@ -64,8 +64,8 @@ fn artifacts_read_the_same_however_they_are_saved() {
 fn artifacts_written_by_a_command_count() {
     let world = World::onboarded();
     let agent = Agent::at_work(&world, "a");
-    agent.shell("d=.paqad/changes/x; mkdir -p $d; echo '# X,- do' | tr , '\\n' > $d/plan.md; echo y | sed 's/^/AC-1: /' | dd of=$d/spec.md").silent();
-    has(agent.shell("true").allowed(), &["# Working here"]);
+    let written = agent.shell("d=.paqad/changes/x; mkdir -p $d; echo '# X,- do' | tr , '\\n' > $d/plan.md; echo y | sed 's/^/AC-1: /' | dd of=$d/spec.md");
+    has(written.allowed(), &["# Working here"]);
     agent.edit(&[APP]).silent();
 }
 
@@ -249,10 +249,11 @@ fn a_ticket_in_the_prompt_is_to_be_read_first() {
 #[test]
 fn an_edit_of_some_lines_meets_the_gates_on_every_host() {
     let world = World::onboarded();
+    world.write("src/app.rs", "one\n");
     for host in crate::support::HOSTS {
         let agent = Agent::new(&world, "a").on(host);
         agent.prompt("Go.");
-        let edit = |new| agent.hook("pre-tool-use", agent.replacing("src/app.txt", "one\n", new));
+        let edit = |new| agent.hook("pre-tool-use", agent.replacing("src/app.rs", "one\n", new));
         has(edit("two\n").refused(), &["plan.md"]);
         edit("  one\n").allowed();
     }

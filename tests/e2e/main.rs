@@ -4,14 +4,16 @@
 #![cfg(unix)]
 #![expect(clippy::unwrap_used, reason = "a failed step is a failed test")]
 
-mod blame;
+mod authorship;
 mod branches;
 mod claude;
 mod codex;
 mod commands;
 mod decisions;
 mod doctor;
+mod explain;
 mod faults;
+mod footprint;
 mod gates;
 mod gemini;
 mod hosts;
@@ -33,5 +35,5 @@ mod stacks;
 mod support;
 mod turns;
 mod upgrade;
+mod verdicts;
 mod verification;
-mod worktrees;

@@ -325,3 +325,22 @@ fn what_the_user_changed_before_a_late_notification_is_not_the_agents() {
     agent.script("true");
     agent.stop().silent();
 }
+
+#[test]
+fn git_may_not_sweep_away_the_hook_files() {
+    let world = World::onboarded();
+    world.write(".gitignore", "build/\n");
+    world.write("build/a.o", "x");
+    let agent = Agent::at_work(&world, "a");
+    for command in
+        ["git clean -fdx", "git clean -Xdf", "cd src && git -C .. clean -xdf", "git stash --all"]
+    {
+        has(agent.shell(command).refused(), &[".codex/hooks.json"]);
+    }
+    for command in
+        ["git clean -ndx", "git clean -fdx build", "git clean -fdx -e .codex", "git clean -fd"]
+    {
+        agent.shell(command).allowed();
+        assert!(world.exists(".codex/hooks.json"), "{command}");
+    }
+}

@@ -131,6 +131,7 @@ fn a_later_turn_is_blamed_for_its_own_lines_and_not_for_the_users() {
         } else {
             "echo 'dbg!(new);' >> src/old.rs"
         });
+        agent.edit(&[REVIEW]);
         assert_eq!(agent.stop().reason().is_none(), by_user);
     }
 }

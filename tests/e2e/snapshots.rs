@@ -108,12 +108,25 @@ fn the_end_of_a_turn() {
     agent.develop("two");
     agent.edit(&[("src/app.txt", "three")]).allowed();
     said.answer("An edit after the review", &agent.stop());
-    agent.develop("four");
-    agent.stop_again();
+    said.answer("An edit after the review", &agent.stop_again());
     agent.prompt("A question.");
     world.write("src/mine.rs", "mine");
     said.answer("The user's own edit", &agent.stop());
     said.matches("receipts");
+}
+
+#[test]
+fn explanations() {
+    let mut said = Transcript::new(&World::onboarded());
+    for line in [
+        "explain src/app.txt",
+        "explain .codex/hooks.json",
+        "explain git pull",
+        "explain --json cp a src/b.rs",
+    ] {
+        said.command(line);
+    }
+    said.matches("explanations");
 }
 
 #[test]

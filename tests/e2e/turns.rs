@@ -35,29 +35,6 @@ fn a_switch_or_a_merge_is_not_the_agents_work() {
 }
 
 #[test]
-fn the_users_editor_is_reported_and_not_blocked() {
-    let world = World::onboarded();
-    let agent = Agent::at_work(&world, "a");
-    world.write("src/app.txt", "broken");
-    has(agent.stop().notice(), &["src/app.txt", "not by the agent"]);
-    agent.prompt("Use your tools.");
-    agent.tool("mcp__files__write", "").silent();
-    world.write("src/app.txt", "broken anew");
-    agent.stop().refused();
-}
-
-#[test]
-fn one_conversation_is_not_held_for_anothers_edits() {
-    let world = World::onboarded();
-    let asker = Agent::at_work(&world, "b");
-    let worker = Agent::planned(&world);
-    worker.edit(&[("src/app.txt", "broken")]);
-    asker.script("ls");
-    asker.stop().silent();
-    worker.stop().refused();
-}
-
-#[test]
 fn an_interrupted_turns_work_stays_owed() {
     let world = World::onboarded();
     let agent = Agent::planned(&world);
@@ -79,10 +56,9 @@ fn without_a_prompt_the_work_is_taken_from_head() {
 fn a_change_that_a_script_wrote_unseen_counts_at_the_end() {
     let world = World::onboarded();
     let agent = Agent::at_work(&world, "a");
-    agent.script("true");
-    for (path, text) in [PLAN, SPEC, ("src/app.txt", "two"), REVIEW] {
-        world.write(path, text);
-    }
+    let writes = [PLAN, SPEC, ("src/app.txt", "two"), REVIEW]
+        .map(|(path, text)| format!("printf '{text}' > {path}"));
+    agent.script(&format!("mkdir -p .paqad/changes/demo\n{}", writes.join("\n")));
     has(agent.stop().notice(), &["Safe to merge (demo)"]);
 }
 
@@ -180,4 +156,16 @@ fn what_the_user_does_while_paqad_is_off_is_not_an_interrupted_turn() {
     world.paqad(&["enable"]).ok();
     agent.prompt("A question.");
     agent.stop().silent();
+}
+
+#[test]
+fn a_change_closes_though_the_user_has_edited_it_since_its_commit() {
+    let world = World::onboarded();
+    let agent = Agent::planned(&world);
+    agent.develop("two");
+    agent.stop().allowed();
+    world.commit();
+    world.write("src/app.txt", "the user's");
+    agent.prompt("Something else.");
+    agent.edit(&[("src/other.rs", "x")]).refused();
 }

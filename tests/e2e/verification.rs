@@ -95,7 +95,6 @@ fn the_block_holds_the_relevant_output_in_4000_bytes() {
 fn what_cannot_be_proved_is_inconclusive() {
     for (checks, why) in [
         ("", "no check covers"),
-        ("[[check]]\nname='a'\nrun='false'\npaths=['web/**']", "no check covers"),
         ("[[check]]\nname='a'\nrun='no-such-tool'", "a tool is missing"),
         ("[[check]]\nname='a'\nrun='echo no tests ran in 0.01s; exit 5'", "found no tests"),
         ("[[check]]\nname='a'\nrun='true'\ndir='..'", "leads out of the repository"),
@@ -118,31 +117,17 @@ fn the_review_decides_the_receipt_while_it_is_current() {
 
     agent.prompt("More.");
     agent.edit(&[("src/app.txt", "three")]);
-    has(agent.stop().notice(), &["Paqad: Inconclusive", "older than the last feature edit"]);
+    has(agent.stop().refused(), &["src/app.txt changed after the review", "review.md"]);
+    has(agent.stop_again().notice(), &["Paqad: Inconclusive", "changed after the review"]);
 
     agent.prompt("More.");
     agent.develop("four");
     agent.script("sleep 0.05; echo five > src/app.txt");
-    has(agent.stop().notice(), &["Paqad: Inconclusive"]);
+    has(&agent.receipt(), &["Paqad: Inconclusive"]);
 
     agent.prompt("More.");
     agent.edit(&[("src/app.txt", "six"), (REVIEW.0, "Verdict: needs-attention\nDocs: none apply")]);
     has(agent.stop().notice(), &["Needs your attention"]);
-}
-
-#[test]
-fn only_a_pass_is_reused() {
-    let world = World::onboarded();
-    world.set_project("[[check]]\nname='a'\nrun='echo >> ../passes'\n[[check]]\nname='b'\nrun='echo >> ../failures; false'");
-    let agent = Agent::planned(&world);
-    agent.edit(&[("src/app.txt", "two")]);
-    agent.stop().refused();
-    agent.edit(&[REVIEW]);
-    agent.stop_again();
-    assert_eq!((world.read("../passes").len(), world.read("../failures").len()), (1, 2));
-    agent.develop("three");
-    agent.stop_again();
-    assert_eq!(world.read("../passes").len(), 2);
 }
 
 #[test]
@@ -206,17 +191,8 @@ fn a_known_review_is_compared_by_content_and_a_new_one_gets_a_receipt() {
     has(agent.stop().notice(), &["Safe to merge"]);
     agent.prompt("Drop the other.");
     agent.shell("rm src/other.txt");
-    has(agent.stop().notice(), &["Paqad: Inconclusive", "older than"]);
+    has(&agent.receipt(), &["Paqad: Inconclusive", "changed after the review"]);
     agent.prompt("Review it.");
     agent.edit(&[(REVIEW.0, "Verdict: needs-attention")]);
     has(agent.stop().notice(), &["Needs your attention"]);
-}
-
-#[test]
-fn a_check_of_several_lines_stops_at_the_first_that_fails() {
-    let world = World::onboarded();
-    world.set_check("\r\nfalse\r\ntrue\r\n");
-    let agent = Agent::planned(&world);
-    agent.develop("two");
-    has(agent.stop().refused(), &["exit status: 1"]);
 }

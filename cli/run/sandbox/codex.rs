@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::process::Command;
 
-use paqad_engine::project::Project;
 use paqad_engine::project::settings::Key;
 use paqad_engine::util::digest::ShortHash;
 use paqad_engine::verify::{Ending, Job, JobOutput, Runner};
@@ -31,7 +30,6 @@ const OPTIONS: &str = "Run `paqad verify` yourself, or let checks run unsandboxe
 
 pub struct Sandbox<'a> {
     pub context: &'a Context,
-    pub project: &'a Project,
 }
 
 impl Runner for Sandbox<'_> {
@@ -42,7 +40,7 @@ impl Runner for Sandbox<'_> {
         {
             return Direct.run(job);
         }
-        let Some(codex) = paqad_installer::codex::program(machine, self.project) else {
+        let Some(codex) = paqad_installer::codex::program(machine, job.project) else {
             return JobOutput::not_started(format!(
                 "not run, because `codex` is not on PATH to provide its sandbox. {OPTIONS}"
             ));
@@ -51,7 +49,7 @@ impl Runner for Sandbox<'_> {
         // The sandbox makes its own folder writable, so it starts at the root wherever the check runs.
         command
             .args(["sandbox", "-c", r#"sandbox_mode="workspace-write""#, "--"])
-            .current_dir(&self.project.root);
+            .current_dir(&job.project.root);
         // These tools fail without a cache that they can write, and the home is read-only.
         let owner = ShortHash::of(machine.home().as_os_str().as_encoded_bytes());
         let cache =
@@ -61,7 +59,9 @@ impl Runner for Sandbox<'_> {
 
         let finished = run::supervise(command, job, &DENIALS, Some(STARTED));
         let ending = match (finished.ran.ending, finished.noticed) {
-            (Ending::Failed(how), _) if !finished.announced => {
+            (Ending::Failed(how) | Ending::MissingProgram { message: how, .. }, _)
+                if !finished.announced =>
+            {
                 let said = paqad_engine::util::text::one_line(&finished.ran.output, 200);
                 Ending::Inconclusive(format!(
                     "Codex's sandbox did not start ({how}: {said}). {OPTIONS}"

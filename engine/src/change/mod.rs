@@ -1,11 +1,17 @@
-//! A change: a folder of artifacts, and what has been recorded about it.
+//! A change: a folder with a plan, a spec and a review, and what has been recorded about it.
 
-pub(crate) mod artifact;
+mod artifact;
+mod assignment;
+pub(crate) mod criteria;
 pub mod decision;
-mod id;
+mod labels;
+mod progress;
 mod record;
+pub(crate) mod review;
 mod status;
 
-pub(crate) use id::ChangeId;
-pub(crate) use record::{Change, ChangedFiles, ContentSnapshot, FOLDER, Progress, Watch};
-pub(crate) use status::{ChangeStatus, Texts};
+pub(crate) use artifact::{Texts, words_hash};
+pub(crate) use assignment::Assignment;
+pub(crate) use progress::{ChangedFiles, FOLDER, Rewrite};
+pub(crate) use record::{Change, Watch};
+pub(crate) use status::ChangeStatus;

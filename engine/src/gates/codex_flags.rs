@@ -4,10 +4,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::shell::{Invocation, Reading, Word};
+pub use crate::util::layout::CODEX_COMPANION as COMPANION;
 use crate::util::{files, text};
 
-/// The script through which Claude Code's plugin calls Codex.
-pub const COMPANION: &str = "codex-companion.mjs";
 /// Set to 1 for one call, it lets that call override.
 const OPT_OUT: &str = "CODEX_FLAG_OVERRIDE";
 

@@ -1,10 +1,8 @@
 //! The gates before an edit. They see facts and give a ruling; they read and write nothing.
 
-use serde::{Deserialize, Serialize};
-use strum::Display;
-
-use crate::change::artifact::Artifact;
 use crate::change::decision::Decision;
+use crate::model::artifact::Artifact;
+use crate::model::tool::Gate;
 use crate::project::protection::Breach;
 use crate::project::rules::{Finding, Rule};
 use crate::project::settings::{Mode, Modes};
@@ -18,6 +16,7 @@ pub(crate) struct Facts<'a> {
     pub(crate) breaches: Vec<(String, Breach)>,
     /// Whether it changes anything in the project that could matter.
     pub(crate) is_change: bool,
+    /// Also true when that is not known, since a refusal could not be remembered either.
     pub(crate) has_framework: bool,
     pub(crate) pending: Vec<Decision>,
     /// The edit's paths that are feature work.
@@ -27,20 +26,6 @@ pub(crate) struct Facts<'a> {
     /// Rules for those paths that the agent has not been given.
     pub(crate) unread: Vec<&'a Rule>,
     pub(crate) findings: Vec<Finding>,
-}
-
-/// In the order in which they answer.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub(crate) enum Gate {
-    Protection,
-    Entry,
-    Decision,
-    Stage,
-    RuleDelivery,
-    RuleCompliance,
-    CodexPolicy,
 }
 
 /// The gates that object. The edit goes ahead if none refuses.

@@ -1,52 +1,67 @@
 //! Committed files, any number of them from one git process.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::Path;
-use std::process::ChildStdout;
+use std::path::{Path, PathBuf};
+use std::process::{ChildStdout, Stdio};
 
-use super::{Commit, Running};
-use crate::Result;
+use super::{Fetch, Running};
+use crate::util::content::{Content, SIZE_LIMIT};
 use crate::util::paths::RelPath;
+use crate::{Problem, Result};
 
 /// Git is started at the first request.
-pub(crate) struct Blobs<'a> {
-    folder: &'a Path,
+#[derive(Debug)]
+pub(crate) struct Blobs {
+    folder: PathBuf,
+    fetch: Fetch,
     git: Option<(Running, BufReader<ChildStdout>)>,
 }
 
-impl<'a> Blobs<'a> {
+impl Blobs {
     /// Paths are taken from `folder`.
-    pub(crate) fn new(folder: &'a Path) -> Self {
-        Self { folder, git: None }
+    pub(crate) fn new(folder: &Path, fetch: Fetch) -> Self {
+        Self { folder: folder.to_owned(), fetch, git: None }
     }
 
-    /// The file's bytes in that commit, if it is there and has at most `limit`.
-    pub(crate) fn read(
-        &mut self,
-        commit: &Commit,
-        path: &RelPath,
-        limit: u64,
-    ) -> Result<Option<Vec<u8>>> {
+    /// What the file holds in that revision. It is an error if a partial clone lacks it.
+    pub(crate) fn read(&mut self, revision: &str, path: &RelPath) -> Result<Content> {
         if path.as_str().contains(['\n', '\r']) {
-            return Ok(None);
+            return Ok(Content::Opaque);
         }
         let closed = || io::Error::other("`git cat-file` has no pipe");
-        let (git, answers) = if let Some(git) = &mut self.git {
-            git
+        let (mut git, mut answers) = if let Some(running) = self.git.take() {
+            running
         } else {
-            let mut git = super::spawn_piped(self.folder, &["cat-file", "--batch=%(objectsize)"])?;
+            let arguments = ["cat-file", "--batch=%(objecttype) %(objectsize)"];
+            let mut git = super::spawn(&self.folder, &arguments, Stdio::piped(), self.fetch)?;
             let answers = BufReader::new(git.child.stdout.take().ok_or_else(closed)?);
-            self.git.insert((git, answers))
+            (git, answers)
         };
-        let request = format!("{}:./{path}\n", commit.as_str());
+        let request = format!("{revision}:./{path}\n");
         git.child.stdin.as_mut().ok_or_else(closed)?.write_all(request.as_bytes())?;
 
-        // The answer is a line with the size, that many bytes and a line end; or a line that says "missing".
-        let (mut header, mut bytes) = (String::new(), Vec::new());
-        answers.read_line(&mut header)?;
-        let Ok(size) = header.trim_end().parse::<u64>() else { return Ok(None) };
-        answers.take(if size <= limit { size } else { 0 }).read_to_end(&mut bytes)?;
-        io::copy(&mut answers.take(size + 1 - bytes.len() as u64), &mut io::sink())?;
-        Ok((size <= limit).then_some(bytes))
+        // The answer is a line with the type and size, that many bytes and a line end; or a line that
+        // ends in "missing".
+        let mut header = String::new();
+        if answers.read_line(&mut header)? == 0 {
+            git.finish()?;
+            return Err(Problem::new(path, "git could not read its committed version").into());
+        }
+        let (kind, size) = header.trim_end().rsplit_once(' ').unwrap_or_default();
+        let content = match size.parse::<u64>() {
+            Err(_) => Content::Absent,
+            Ok(size) if kind != "blob" || size > SIZE_LIMIT => {
+                io::copy(&mut answers.by_ref().take(size + 1), &mut io::sink())?;
+                Content::Opaque
+            }
+            Ok(size) => {
+                let mut bytes = Vec::new();
+                answers.by_ref().take(size + 1).read_to_end(&mut bytes)?;
+                bytes.pop();
+                Content::from_bytes(bytes)
+            }
+        };
+        self.git = Some((git, answers));
+        Ok(content)
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::Running;
+use super::{Repository, Running};
 use crate::Result;
-use crate::project::settings::switch;
+use crate::util::text;
 
 const KEYS: &str =
     r"^(core\.(excludesfile|untrackedcache)|feature\.manyfiles|status\.showuntrackedfiles)$";
@@ -13,7 +13,7 @@ const KEYS: &str =
 #[derive(Debug)]
 pub(crate) struct Config {
     /// The user's own ignore file, if they have named one.
-    pub(crate) ignore_file: Option<PathBuf>,
+    named_ignore_file: Option<PathBuf>,
     /// Whether git keeps a cache of untracked files, which serves only a status that names a new
     /// folder rather than the files in it.
     pub(crate) caches_folders: bool,
@@ -21,15 +21,23 @@ pub(crate) struct Config {
 
 /// Git is reading them.
 #[derive(Debug)]
-pub(crate) struct Asked(Running);
+pub(crate) struct PendingConfig(Running);
 
 impl Config {
-    pub(crate) fn ask(folder: &Path) -> Result<Asked> {
-        super::start(folder, &["config", "--path", "--null", "--get-regexp", KEYS]).map(Asked)
+    /// The user's own ignore file, which is `default` unless they have named another.
+    pub(crate) fn ignore_file(&self, repository: &Repository, default: &Path) -> PathBuf {
+        self.named_ignore_file
+            .as_ref()
+            .map_or_else(|| default.to_owned(), |named| repository.top.join(named))
+    }
+
+    pub(crate) fn start(folder: &Path) -> Result<PendingConfig> {
+        super::start(folder, &["config", "--path", "--null", "--get-regexp", KEYS])
+            .map(PendingConfig)
     }
 }
 
-impl Asked {
+impl PendingConfig {
     /// Git fails when none is set.
     pub(crate) fn finish(self) -> Config {
         let listing = self.0.finish().unwrap_or_default();
@@ -37,8 +45,8 @@ impl Asked {
             listing.split('\0').filter_map(|entry| entry.split_once('\n')).collect();
         let cache = values.get("core.untrackedcache").or(values.get("feature.manyfiles"));
         Config {
-            ignore_file: values.get("core.excludesfile").map(PathBuf::from),
-            caches_folders: cache.and_then(|value| switch(value)) == Some(true)
+            named_ignore_file: values.get("core.excludesfile").map(PathBuf::from),
+            caches_folders: cache.and_then(|value| text::parse_bool(value)) == Some(true)
                 && values.get("status.showuntrackedfiles") != Some(&"all"),
         }
     }

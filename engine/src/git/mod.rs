@@ -1,19 +1,25 @@
 //! The repository: found without a process, and only ever read.
 
 mod blobs;
+pub(crate) mod checkout;
 mod config;
+pub(crate) mod diff;
+pub(crate) mod history;
+pub(crate) mod log;
+pub(crate) mod reflog;
+pub(crate) mod status;
 
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 pub(crate) use blobs::Blobs;
 pub(crate) use config::Config;
-use serde::{Deserialize, Serialize};
 
-use crate::util::paths::RelPath;
-use crate::util::{files, paths, text};
+use crate::model::commit::Commit;
+use crate::util::content::Content;
+use crate::util::paths::{self, RelPath};
+use crate::util::{files, text};
 use crate::{Error, Result};
 
 /// Variables that would point git at another repository than the one that was found.
@@ -22,21 +28,13 @@ const REDIRECTIONS: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "
 /// What a pipe holds on every system.
 const PIPE_SIZE: usize = 4096;
 
-/// A commit's object name.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Commit(String);
-
-impl Commit {
-    /// Reads an object name. Git's name for "none", all zeros, is not one.
-    pub(crate) fn parse(name: &str) -> Option<Self> {
-        let valid = name.bytes().all(|byte| byte.is_ascii_hexdigit())
-            && name.bytes().any(|byte| byte != b'0');
-        valid.then(|| Self(name.to_owned()))
-    }
-
-    pub(crate) fn as_str(&self) -> &str {
-        &self.0
-    }
+/// Whether git may ask the remote for an object that a partial clone lacks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fetch {
+    /// As in every hook.
+    Never,
+    /// Only for `verify --base`, which cannot do without the base's files.
+    IfMissing,
 }
 
 /// One work tree of a git repository.
@@ -79,8 +77,30 @@ impl Repository {
     /// The top of the main work tree: this one, unless it is a linked one.
     pub fn main_checkout(&self) -> PathBuf {
         let common = self.common_dir();
-        let main = common.parent().filter(|_| common != self.git_dir && common.ends_with(".git"));
-        main.unwrap_or(&self.top).to_owned()
+        match common.parent() {
+            Some(main) if common != self.git_dir && common.ends_with(".git") => main.to_owned(),
+            _ => self.top.clone(),
+        }
+    }
+
+    /// The top of each linked work tree, with the time at which it was added.
+    pub(crate) fn linked_worktrees(&self) -> Vec<(PathBuf, std::time::SystemTime)> {
+        let folder = self.common_dir().join("worktrees");
+        let read = |name: &String| {
+            // This file holds the path of the work tree's `.git`.
+            let (admin, file) = (folder.join(name), folder.join(name).join("gitdir"));
+            let marker = paths::real(&admin.join(files::read_text(&file).ok()??.trim()));
+            Some((marker.parent()?.to_owned(), files::changed(&file)?))
+        };
+        files::names(&folder).unwrap_or_default().iter().filter_map(read).collect()
+    }
+
+    /// Whether git lists `path`, from the top, as a conflict of the merge under way.
+    pub(crate) fn lists_conflict(&self, path: &RelPath) -> bool {
+        // Each follows a comment mark and a tab.
+        let listed = format!("\t{path}");
+        let message = files::read_text(&self.git_dir.join("MERGE_MSG")).ok().flatten();
+        message.is_some_and(|text| text.lines().any(|line| line.ends_with(&listed)))
     }
 }
 
@@ -93,21 +113,21 @@ pub struct Running {
 
 /// Starts git in `folder`. It takes no lock, so it never writes the index.
 pub fn start(folder: &Path, arguments: &[&str]) -> Result<Running> {
-    spawn(folder, arguments, Stdio::null())
+    spawn(folder, arguments, Stdio::null(), Fetch::Never)
 }
 
-/// Starts git, to be given its input later.
-pub(crate) fn spawn_piped(folder: &Path, arguments: &[&str]) -> Result<Running> {
-    spawn(folder, arguments, Stdio::piped())
-}
-
-fn spawn(folder: &Path, arguments: &[&str], input: Stdio) -> Result<Running> {
+fn spawn(folder: &Path, arguments: &[&str], input: Stdio, fetch: Fetch) -> Result<Running> {
+    ::log::debug!("git {} (in {})", arguments.join(" "), folder.display());
     let is_subcommand = |word: &&&str| !word.starts_with('-') && !word.contains('=');
     let command = arguments.iter().find(is_subcommand).copied().unwrap_or_default().to_owned();
     let mut git = Command::new("git");
     git.args(["--no-optional-locks", "--literal-pathspecs"]).args(arguments).current_dir(folder);
     for variable in REDIRECTIONS {
         git.env_remove(variable);
+    }
+    if fetch == Fetch::Never {
+        // Gits before 2.45 may not know the first variable. The second allows them no transport.
+        git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
     }
     match git.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() {
         Ok(child) => Ok(Running { child, command }),
@@ -123,8 +143,8 @@ impl Running {
         Ok(text::decode(&self.bytes()?).into_owned())
     }
 
-    /// The same as bytes, after this input, which may be of any length.
-    pub(crate) fn finish_with_stdin(mut self, input: &str) -> Result<Vec<u8>> {
+    /// What the command printed after this input, which may be of any length.
+    fn finish_with_stdin(mut self, input: &str) -> Result<Vec<u8>> {
         let pipe = self.child.stdin.take();
         let write = || drop(pipe.map(|mut pipe| pipe.write_all(input.as_bytes())));
         std::thread::scope(|scope| {
@@ -155,14 +175,25 @@ pub fn run(folder: &Path, arguments: &[&str]) -> Result<String> {
     start(folder, arguments)?.finish()
 }
 
-/// The paths that a command lists, each ended by a NUL.
-pub(crate) fn paths(folder: &Path, arguments: &[&str]) -> Result<BTreeSet<RelPath>> {
-    Ok(run(folder, arguments)?.split_terminator('\0').map(RelPath::new).collect())
+fn unexpected(command: &str) -> Error {
+    let message = "its output is not in the form that Paqad knows".to_owned();
+    Error::Git { command: command.to_owned(), message }
+}
+
+/// The object that a revision names, if there is one.
+pub(crate) fn resolve(folder: &Path, revision: &str) -> Option<Commit> {
+    let arguments = ["rev-parse", "--verify", "--quiet", "--end-of-options", revision];
+    Commit::parse(run(folder, &arguments).ok()?.trim())
+}
+
+/// Where the histories of two commits last met, if they ever did.
+pub(crate) fn merge_base(folder: &Path, a: &Commit, b: &Commit) -> Option<Commit> {
+    Commit::parse(run(folder, &["merge-base", a.as_str(), b.as_str()]).ok()?.trim())
 }
 
 /// Runs git in `folder` with this input.
-pub(crate) fn run_with_stdin(folder: &Path, arguments: &[&str], input: &str) -> Result<Vec<u8>> {
-    spawn_piped(folder, arguments)?.finish_with_stdin(input)
+fn run_with_stdin(folder: &Path, arguments: &[&str], input: &str) -> Result<Vec<u8>> {
+    spawn(folder, arguments, Stdio::piped(), Fetch::Never)?.finish_with_stdin(input)
 }
 
 /// Whether git tracks `path`, from `folder`.
@@ -172,15 +203,23 @@ pub fn is_tracked(folder: &Path, path: &str) -> Result<bool> {
 
 /// Those of `paths`, from `folder`, that git ignores.
 pub fn ignored(folder: &Path, paths: &[&RelPath]) -> Vec<RelPath> {
+    if paths.is_empty() {
+        return Vec::new();
+    }
     // It fails when there are none.
     let arguments = ["--no-literal-pathspecs", "check-ignore", "-z", "--stdin"];
-    let listing = paths
-        .first()
-        .and_then(|_| run_with_stdin(folder, &arguments, &text::join(paths, "\0")).ok());
-    text::decode(&listing.unwrap_or_default()).split_terminator('\0').map(RelPath::new).collect()
+    let listing = run_with_stdin(folder, &arguments, &text::join(paths, "\0")).unwrap_or_default();
+    text::decode(&listing).split_terminator('\0').map(RelPath::new).collect()
 }
 
 /// The text that `path`, from `folder`, has in the named commit, if it is there.
-pub fn committed_text(folder: &Path, revision: &str, path: &RelPath) -> Option<String> {
-    run(folder, &["cat-file", "blob", &format!("{revision}:./{path}")]).ok()
+pub(crate) fn committed_text(
+    folder: &Path,
+    revision: &str,
+    path: &RelPath,
+) -> Result<Option<String>> {
+    match Blobs::new(folder, Fetch::Never).read(revision, path)? {
+        Content::Text(text) => Ok(Some(text)),
+        Content::Absent | Content::Opaque => Ok(None),
+    }
 }

@@ -1,94 +1,63 @@
-//! Answers one event: gather the facts, ask the gates, keep the record.
+//! Answers one event: gathers the facts, asks the gates, and keeps the record.
+//!
+//! There is a module for each event. `docs/architecture.md` follows a turn through them.
 
-mod attribution;
+mod case;
 mod context;
-pub(crate) mod conversation;
+mod conversation;
 mod decisions;
 mod delivery;
+mod edited_change;
+mod filing;
+mod notes;
 mod places;
 mod post_tool;
 mod pre_edit;
 mod pre_shell;
+mod pre_tool;
 mod prompt;
 mod prune;
 mod session_start;
+mod settling;
 mod stop;
-mod subject;
 mod tampering;
+mod turn;
+mod upgrade;
+mod verdict;
 mod worktree;
 
-use std::path::Path;
-
 use context::Hook;
-use semver::Version;
+pub use context::Setup;
+use conversation::Record;
 
 use crate::Result;
-use crate::model::event::{Call, Event, EventKind, Reply, Verdict};
+use crate::model::event::{Event, EventKind, Verdict};
 use crate::project::Project;
-use crate::project::protection::Guarded;
-use crate::project::settings::Environment;
-use crate::verify::{KEEP_WORKING, Runner};
-
-/// What the engine is handed by the program around it.
-#[derive(Clone, Copy)]
-pub struct Setup<'a> {
-    /// The folder where the agent started, with links resolved. It can write there.
-    pub workdir: &'a Path,
-    /// The worktree of the same repository that the host has since moved it into.
-    pub worktree: Option<&'a Project>,
-    /// Variables and files outside the project.
-    pub environment: &'a Environment,
-    /// The running Paqad's version.
-    pub version: &'a Version,
-    /// Paqad's absolute path, quoted for the agent's shell.
-    pub program: &'a str,
-    /// The framework text, given the folder for new changes.
-    pub framework: &'a dyn Fn(&str) -> String,
-    /// The names of the hosts' own folders, which hold no feature work.
-    pub host_folders: &'a [&'a str],
-    /// The hosts' files that hold a project's hooks, approvals and helpers.
-    pub guarded: &'a dyn Fn(&Project) -> Vec<Guarded>,
-    /// The most bytes of rules that the host passes on whole as context.
-    pub context_limit: usize,
-    /// Whether the host takes context before a call. If not, it comes after.
-    pub takes_context_before_call: bool,
-    /// Runs checks and rule programs.
-    pub runner: &'a dyn Runner,
-}
+use crate::report::{KEEP_WORKING, LastReceipt};
+use crate::state::pointers::Pointers;
 
 /// The verdict on an event in `project`. On an error the caller must let the work go on.
 pub fn answer(project: &Project, event: Event, setup: Setup<'_>) -> Result<Verdict> {
-    let Event { caller, kind } = event;
-    let hook = Hook::new(project, &caller, setup);
-    let may_have_moved = setup.worktree.is_some() || !matches!(kind, EventKind::BeforeTool(_));
-    let echo =
-        if may_have_moved && hook.is_enabled() { worktree::follow(&hook, &kind)? } else { None };
-    let verdict = answer_in(&hook, kind)?;
-    match echo {
-        Some(echo) => echo.tell(&hook, verdict),
-        None => Ok(verdict),
-    }
-}
-
-fn answer_in(hook: &Hook<'_>, kind: EventKind) -> Result<Verdict> {
-    let caller = hook.caller;
+    let Event { caller, folder, kind } = event;
+    let hook = &Hook::new(project, &caller, setup);
     // Switching Paqad off takes effect at once only if the agent cannot have done it.
     let is_users_prompt = caller.subagent.is_none()
         && matches!(&kind, EventKind::Prompt(text) if !text.contains(KEEP_WORKING));
     if !hook.is_enabled() && (is_users_prompt || !hook.was_switched_off_unseen()) {
+        log::debug!("Paqad is off in {}", project.root.display());
         let is_stop = matches!(kind, EventKind::Stop(_));
-        return if is_stop || is_users_prompt {
-            stop::disabled(hook, is_stop)
-        } else {
-            Ok(Verdict::default())
-        };
+        if is_stop || is_users_prompt {
+            stop::while_disabled(hook, is_stop)?;
+        }
+        return Ok(Verdict::default());
     }
     match kind {
         EventKind::Start(history) => session_start::start(hook, history),
         EventKind::Prompt(_) if caller.subagent.is_some() => prompt::subagent_task(hook),
-        EventKind::Prompt(text) => prompt::prompt(hook, &text),
-        EventKind::BeforeTool(call) => before_tool(hook, call),
-        EventKind::AfterTool => post_tool::afterwards(hook),
+        EventKind::Prompt(text) => prompt::prompt(hook, &text, &folder),
+        EventKind::BeforeTool(call, info) => Ok(pre_tool::before_tool(hook, call, info, &folder)),
+        EventKind::AfterTool(info) => post_tool::after_tool(hook, info),
+        EventKind::Notification => post_tool::notification(hook),
         EventKind::UserAnswered => post_tool::user_answered(hook),
         EventKind::Stop(end) if end.is_waiting => stop::pause(hook, &end.message),
         EventKind::Stop(end) => stop::stop(hook, &end),
@@ -96,21 +65,15 @@ fn answer_in(hook: &Hook<'_>, kind: EventKind) -> Result<Verdict> {
     }
 }
 
-fn before_tool(hook: &Hook<'_>, call: Call) -> Result<Verdict> {
-    let mut verdict = match call {
-        Call::Edit(edits) => pre_edit::tool(hook, &edits),
-        Call::Shell { command, folder, dialect } => {
-            pre_shell::command(hook, &command, &folder, dialect)
-        }
-        Call::Opaque => post_tool::opaque(hook, None),
-    }?;
-    if !hook.setup.takes_context_before_call && matches!(verdict.reply, Reply::Context(_)) {
-        let mut conversation = hook.conversation()?;
-        conversation
-            .delivered()
-            .undelivered
-            .extend(std::mem::take(&mut verdict.reply).into_context());
-        conversation.save()?;
-    }
-    Ok(verdict)
+/// Notes for `paqad status` that a fault has kept a turn from being verified, if that can be written.
+pub fn note_unverified(project: &Project, reason: &str) {
+    _ = LastReceipt::note_unverified(&project.store(), reason);
+}
+
+/// Whether the conversation that last had a prompt may have written since, and has not ended its turn.
+pub fn has_unfinished_turn(project: &Project) -> bool {
+    let store = project.store();
+    let latest = Pointers::read(&store).unwrap_or_default().conversation;
+    let turn = latest.and_then(|conversation| Record::read(&store, conversation)?.turn);
+    turn.is_some_and(|turn| turn.could_write() && !turn.has_ended())
 }

@@ -1,16 +1,15 @@
-//! Where the files of an edit really lie. Each meets the gates of the project that holds it.
+//! Where the files and folders of a call really lie. Each meets the gates of the project that holds it.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::pre_edit::{self, Source};
-use super::{Hook, Setup};
-use crate::Result;
+use super::context::Hook;
+use super::conversation::Conversation;
 use crate::model::edit::{FileEdit, Operation};
-use crate::model::event::{Reply, Verdict};
 use crate::project::Project;
+use crate::util::paths::{self, RelPath};
 
-/// One file of the edit, where it really is.
+/// One file of a call, where it really is.
 pub(super) struct Located<'a> {
     pub(super) edit: &'a FileEdit,
     pub(super) real: PathBuf,
@@ -18,42 +17,52 @@ pub(super) struct Located<'a> {
     pub(super) root: Option<PathBuf>,
 }
 
+/// One that lies in the project at hand.
+pub(super) struct Target<'a> {
+    pub(super) path: RelPath,
+    pub(super) edit: &'a FileEdit,
+}
+
 pub(super) fn locate<'a>(project: &Project, edits: &'a [FileEdit]) -> Vec<Located<'a>> {
-    let follow = |path: &Path| project.follow(path);
+    let follow = |path: &Path| paths::real_near(&project.root, path);
     let locate = |edit: &'a FileEdit| {
-        // Deleting a link removes the link, not its target.
-        let path = &edit.path;
-        let link =
-            path.parent().zip(path.file_name()).filter(|_| edit.operation == Operation::Delete);
-        let real = link.map_or_else(|| follow(path), |(folder, name)| follow(folder).join(name));
-        let own = real.starts_with(&project.root).then_some(project.root.as_path());
-        let root = real.parent().and_then(Project::root_above).or(own).map(Path::to_owned);
-        Located { edit, real, root }
+        let real = match (edit.operation, edit.path.parent(), edit.path.file_name()) {
+            // Deleting a link removes the link, not its target.
+            (Operation::Delete, Some(folder), Some(name)) => follow(folder).join(name),
+            _ => follow(&edit.path),
+        };
+        let mut root = real.parent().and_then(Project::root_above);
+        // An agent may have deleted the file that marks the project.
+        if root.is_none() && real.starts_with(&project.root) {
+            root = Some(&project.root);
+        }
+        Located { edit, root: root.map(Path::to_owned), real }
     };
     edits.iter().map(locate).collect()
 }
 
-/// The verdict of the other projects that hold any of the files. The caller must hold no lock.
-pub(super) fn elsewhere(hook: &Hook<'_>, files: &[Located<'_>], source: Source) -> Result<Verdict> {
-    let roots = files.iter().filter_map(|file| file.root.as_ref());
-    let mut verdict = Verdict::default();
-    for root in roots.filter(|root| **root != hook.project.root).collect::<BTreeSet<_>>() {
-        let project = Project::at(root)?;
-        let other = Hook::new(&project, hook.caller, Setup { workdir: root, ..hook.setup });
-        if !other.is_enabled() {
-            continue;
-        }
-        let mut theirs = pre_edit::in_project(&other, files, source)?;
-        if let Reply::Context(text) | Reply::Refuse(text) = &mut theirs.reply {
-            text.insert_str(
-                0,
-                &format!("The paths below are in another project, {}.\n", root.display()),
-            );
-        }
-        verdict = verdict.and(theirs);
-        if verdict.refuses() {
-            break;
-        }
+pub(super) fn targets<'a>(project: &Project, files: &[Located<'a>]) -> Vec<Target<'a>> {
+    let own = files.iter().filter(|file| file.root.as_ref() == Some(&project.root));
+    own.filter_map(|file| Some(Target { path: project.relative(&file.real)?, edit: file.edit }))
+        .collect()
+}
+
+/// The projects besides the home that hold any of these files or folders.
+pub(super) fn others<'a>(
+    home: &'a Hook<'a>,
+    files: &[Located<'_>],
+    folders: &[PathBuf],
+) -> Vec<Hook<'a>> {
+    let mut roots: BTreeSet<_> = files.iter().filter_map(|file| file.root.clone()).collect();
+    for folder in folders.iter().filter(|&folder| folder != home.setup.workdir) {
+        let real = paths::real_near(&home.project.root, folder);
+        roots.extend(Project::root_above(&real).map(Path::to_owned));
     }
-    Ok(verdict)
+    roots.remove(&home.project.root);
+    roots.iter().filter_map(|root| home.visit(root)).collect()
+}
+
+/// The other places that the conversation works in, as far as they are still there.
+pub(super) fn visited<'a>(home: &'a Hook<'a>, conversation: &Conversation) -> Vec<Hook<'a>> {
+    conversation.visits.iter().filter_map(|visit| home.visit(&visit.root)).collect()
 }

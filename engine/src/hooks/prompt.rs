@@ -1,18 +1,26 @@
-//! A prompt opens a turn: its policy is fixed, and the tree is noted as it is.
+//! A prompt opens a turn: its policy is fixed, and the work tree is noted as it is.
 
-use super::{Hook, attribution, post_tool};
-use crate::hooks::conversation::{Conversation, Opening, Turn};
-use crate::hooks::prune;
+use std::path::Path;
+
+use super::context::Hook;
+use super::conversation::Conversation;
+use super::filing::{self, Closer};
+use super::settling::{self, Settled, Settling};
+use super::turn::{Opening, Turn};
+use super::{decisions, delivery, places, post_tool, prune, upgrade};
+use crate::gates::messages;
 use crate::model::directive::Directives;
 use crate::model::event::{Reply, Verdict};
+use crate::model::file_change::{Evidence, Told};
 use crate::model::ticket;
 use crate::project::protection;
 use crate::project::settings::{EntryMode, Key, Value};
-use crate::state::faults;
+use crate::report::KEEP_WORKING;
+use crate::state::activity::Action;
 use crate::state::ledger::Entry;
 use crate::state::pointers::Pointers;
-use crate::work::{Baseline, Tree};
-use crate::{Result, git, verify};
+use crate::work::{Remark, Snapshot, Unfinished};
+use crate::{Result, git};
 
 const NOT_STARTED: &str = "Paqad did not see this conversation start, and this project has \
     agent_entry_mode=hard. Start a new conversation. If this happens again, run `paqad doctor`.";
@@ -20,155 +28,193 @@ const NOT_STARTED: &str = "Paqad did not see this conversation start, and this p
 const NO_QUICK_LANE: &str =
     "Paqad: `paqad:quick` has no effect, because the team has not set quick_lane=true.";
 
-pub(super) fn prompt(hook: &Hook<'_>, text: &str) -> Result<Verdict> {
-    let own = hook.caller.conversation();
-    if let Err(error) = prune::if_due(hook.project, &hook.store, own) {
-        faults::record(&hook.store, &format!("old state could not be removed: {error}"))?;
-    }
-    let mut conversation = hook.conversation()?;
+/// `folder` is where the agent is working, which may be another worktree by now.
+pub(super) fn prompt(home: &Hook<'_>, text: &str, folder: &Path) -> Result<Verdict> {
+    let own = home.caller.conversation();
+    let has_pruned_copies = home.or_log(prune::if_due(&home.project, &home.store, own));
+    let mut conversation = upgrade::open_conversation(home)?;
     // Some hosts hand a hook's own feedback back as a prompt.
-    if conversation.turn.as_ref().is_some_and(|turn| turn.blocked && !turn.ended)
-        && text.contains(verify::KEEP_WORKING)
+    if conversation.turn.as_ref().is_some_and(|turn| turn.was_blocked() && !turn.has_ended())
+        && text.contains(KEEP_WORKING)
     {
         drop(conversation);
-        return post_tool::afterwards(hook);
+        return post_tool::notification(home);
     }
     let has_framework = conversation.delivered().framework;
-    let hard = hook.settings.resolve(Key::AgentEntryMode).value == Value::Entry(EntryMode::Hard);
-    if hard && !has_framework && !conversation.lost {
+    let is_hard = home.settings.resolve(Key::AgentEntryMode).value == Value::Entry(EntryMode::Hard);
+    if is_hard && !has_framework && !conversation.lost {
         return Ok(Reply::Refuse(NOT_STARTED.to_owned()).into());
     }
 
-    // Git works while the policy is read.
-    let survey = Tree::survey(hook.project)?;
-    let config = git::Config::ask(&hook.project.root)?;
-    let (mut turn, broken) = hook.open_turn(Opening::Prompt)?;
-    let config = config.finish();
-    if let Some(named) = &config.ignore_file {
-        turn.ignore_file = hook.project.repository.top.join(named);
-    }
-
-    let anothers =
-        conversation.turn.is_none().then(|| Baseline::latest_tree(&hook.store)).flatten();
-    Pointers::update(&hook.store, |pointers| {
-        pointers.conversation = Some(own);
-        pointers.git_caches_folders = config.caches_folders;
-    })?;
-
-    let mut baseline = Baseline::open(&hook.store, hook.caller)?;
-    conversation.lost |= baseline.is_none();
-    let tree =
-        survey.finish(baseline.as_ref().map(|baseline| &baseline.tree).or(anothers.as_ref()))?;
-    let mut earlier = baseline.take().unwrap_or_default();
-    note_interruption(hook, &mut conversation, &mut earlier, &tree)?;
-    let next = baseline.insert(earlier.next(
-        hook.project,
-        &hook.store,
-        tree,
-        protection::fingerprints(&hook.guarded()),
-    ));
-    close_committed(hook, &mut conversation, next)?;
-    baseline.save()?;
-
-    if conversation.turn.as_ref().is_some_and(|turn| !turn.ended) {
-        hook.show_pending(&mut conversation)?;
-    }
     let asked = Directives::of(text);
-    turn.directives =
-        Directives { quick: asked.quick && hook.settings.is_on(Key::QuickLane), ..asked };
-    let directives = turn.directives;
-    conversation.turn = Some(turn);
-    hook.mark_decisions_answerable(&mut conversation, text)?;
-    conversation.watched.clear();
-    conversation.lost = false;
+    let directives =
+        Directives { quick: asked.quick && home.settings.is_on(Key::QuickLane), ..asked };
+    let project_file_error =
+        begin_turn(home, &mut conversation, directives, folder, has_pruned_copies)?;
+    decisions::mark_answerable(home, &mut conversation, text);
 
     let mut context = Vec::new();
-    context.extend((!has_framework).then(|| hook.deliver_framework(&mut conversation)));
-    context.extend(hook.bring_up_to_date(&mut conversation)?);
+    if !has_framework {
+        context.push(delivery::framework(home, &mut conversation));
+    }
+    context.extend(delivery::bring_up_to_date(home, &mut conversation));
     for name in directives.given() {
-        hook.record(conversation.change.as_ref(), Entry::Directive { name })?;
+        home.record(conversation.link.change.as_ref(), Entry::Directive { name });
         context.push(name.effect().to_owned());
     }
     let tickets = ticket::mentioned(text);
     for ticket in &tickets {
-        hook.record(None, Entry::Ticket { reference: ticket.to_string() })?;
+        home.record(None, Entry::Ticket { reference: ticket.to_string() });
     }
-    context.extend((!tickets.is_empty()).then(|| hook.messages().tickets(&tickets)));
+    if !tickets.is_empty() {
+        context.push(messages::tickets(home.messages(), &tickets));
+    }
     conversation.save()?;
 
-    let notice = broken.map(|error| format!("Paqad is not checking this turn, because of {error}"));
-    Ok(Verdict {
-        reply: Reply::context(&context),
-        notice: notice.or((asked != directives).then(|| NO_QUICK_LANE.to_owned())),
-    })
-}
-
-/// A turn that had ended goes on without the user. What changed in between is not its work.
-pub(super) fn resume(hook: &Hook<'_>, conversation: &mut Conversation) -> Result<()> {
-    let mut baseline = Baseline::open(&hook.store, hook.caller)?;
-    let Some(earlier) = baseline.take() else { return Ok(()) };
-    let tree = Tree::read(hook.project, Some(&earlier.tree))?;
-    *baseline = Some(earlier.next(
-        hook.project,
-        &hook.store,
-        tree,
-        protection::fingerprints(&hook.guarded()),
-    ));
-    if let Some(turn) = &mut conversation.turn {
-        (turn.could_write, turn.ran_unseen, turn.ended) = (false, false, false);
+    let mut notice = project_file_error
+        .map(|error| format!("Paqad can run no check in this turn, because of {error}"));
+    if notice.is_none() && asked != directives {
+        notice = Some(NO_QUICK_LANE.to_owned());
     }
-    baseline.save()
+    Ok(Verdict { reply: Reply::context(&context), notice })
 }
 
-/// An interrupted turn had no Stop to work out what it left owed.
-fn note_interruption(
-    hook: &Hook<'_>,
+/// Winds the last turn up, and puts the new one in its place. Gives the error in `project.toml`, if any.
+fn begin_turn(
+    home: &Hook<'_>,
     conversation: &mut Conversation,
-    earlier: &mut Baseline,
-    now: &Tree,
-) -> Result<()> {
-    let interrupted =
-        |turn: &Turn| turn.opening == Opening::Prompt && turn.could_write && !turn.ended;
-    let Some(turn) =
-        conversation.turn.clone().filter(|turn| interrupted(turn) && !conversation.lost)
-    else {
-        return Ok(());
-    };
-    // This prompt is what renews a damaged policy, so it must not fail on one.
-    let policy = hook.policy(&turn).unwrap_or_default();
-    let classifier = hook.classifier(&policy);
-    earlier.owed = earlier.difference(hook.project, hook.caller, now, true, &turn.resolving)?.work;
-    attribution::attribute(hook, conversation, classifier, &earlier.owed, now)?;
-    earlier.owed.retain(|path, _| classifier.kind(path).needs_checks());
-    Ok(())
-}
+    directives: Directives,
+    folder: &Path,
+    has_pruned_copies: bool,
+) -> Result<Option<String>> {
+    // Git works while the policy is read.
+    let (settling, config) = (Settling::start(home), git::Config::start(&home.project.root));
+    let began =
+        settling.as_ref().map_or_else(|_| home.journal().now(), |settling| Ok(settling.started))?;
+    let (mut place, project_file_error) = home.fix_policy();
+    let settled = settling.and_then(|mut settling| {
+        if has_pruned_copies {
+            settling.known = Some(Snapshot::default());
+        } else if conversation.turn.is_none() {
+            settling.known = Snapshot::latest(&home.project);
+        }
+        let guarded = protection::fingerprints(&home.guarded());
+        let mut settled = wind_up(settling, conversation)?;
+        (settled.tracker.guarded, settled.tracker.activity_start) =
+            (guarded, Some(place.activity_start));
+        settled.tracker.save()?;
+        close_committed(&settled, conversation)
+    });
+    home.or_log(settled);
+    wind_up_visits(home, conversation, folder);
 
-/// Closes this conversation's change, unless work is owed on it, and the project's latest, whose own
-/// conversation may be over.
-fn close_committed(
-    hook: &Hook<'_>,
-    conversation: &mut Conversation,
-    Baseline { tree, owed, .. }: &Baseline,
-) -> Result<()> {
-    if let Some(mut change) = hook.change(conversation)?.filter(|_| owed.is_empty()) {
-        change.close_if_committed(hook.caller, tree)?;
+    if let Some(earlier) = conversation.turn.as_ref().filter(|turn| !turn.has_ended()) {
+        if earlier.could_write() {
+            home.or_log(settling::record(home, conversation, &Action::TurnEnd));
+        }
+        decisions::show_pending(home, conversation);
     }
-    match Pointers::read(&hook.store)?
-        .change
-        .filter(|latest| Some(latest) != conversation.change.as_ref())
+    let config = home.or_log(config.map(|config| Some(config.finish())));
+    if let Some(config) = &config {
+        place.ignore_file = config.ignore_file(&home.project.repository, &place.ignore_file);
+    }
+    home.or_log(Pointers::update(&home.store, |pointers| {
+        pointers.conversation = Some(home.caller.conversation());
+        pointers.git_caches_folders = config.is_some_and(|config| config.caches_folders);
+    }));
+
+    let mut turn = Turn::new(Opening::Prompt, began, place);
+    turn.directives = directives;
+    conversation.turn = Some(turn);
+    conversation.link.watched.clear();
+    conversation.lost = false;
+    for visit in &mut conversation.visits {
+        visit.turn = None;
+        visit.link.watched.clear();
+    }
+    for hook in places::others(home, &[], &[folder.to_owned()]) {
+        hook.open_place(conversation)?;
+    }
+    Ok(project_file_error)
+}
+
+/// Settles a place for the turn that is over, which may have been interrupted, and lets go of what the
+/// next turn must not be held for.
+fn wind_up<'a>(settling: Settling<'a>, conversation: &mut Conversation) -> Result<Settled<'a>> {
+    let mut settled = settling.finish(conversation, Unfinished::Interrupted)?;
+    let (hook, tracker) = (settled.hook, &mut *settled.tracker);
+    // A user who commits what they were told fails has accepted it.
+    for path in std::mem::take(&mut tracker.reported) {
+        if !tracker.snapshot.is_dirty(&path)
+            && tracker.unverified.get(&path).is_some_and(|file| file.told == Told::User)
+        {
+            tracker.unverified.remove(&path);
+        }
+    }
+    if conversation.may_configure() {
+        let scripts = settling::turn_policy(hook, conversation).scripts;
+        tracker.unverified.retain(|path, _| !protection::is_policy(path, &scripts));
+    }
+    // The agent is never asked about an earlier turn's unclear files. Within an open change they are
+    // still verified.
+    let has_change = hook.link(conversation).change.is_some();
+    tracker.remarks.retain(|_, remark| *remark != Remark::NotByAgent);
+    for (path, file) in
+        tracker.unverified.iter_mut().filter(|(_, file)| file.evidence == Evidence::Unclear)
     {
-        Some(latest) => hook.open_change(latest)?.close_if_committed(hook.caller, tree),
-        None => Ok(()),
+        if !has_change && file.told == Told::Nobody {
+            tracker.remarks.insert(path.clone(), Remark::Interrupted);
+        }
+        file.told = Told::Agent;
+    }
+    tracker.unverified.retain(|_, file| has_change || file.evidence != Evidence::Unclear);
+    settled.file(conversation);
+    Ok(settled)
+}
+
+/// Winds up the other places that the last turn was in or that hold work, and forgets the idle ones.
+fn wind_up_visits(home: &Hook<'_>, conversation: &mut Conversation, folder: &Path) {
+    for hook in places::visited(home, conversation) {
+        let is_idle = Settling::start(&hook).and_then(|settling| {
+            let mut settled = wind_up(settling, conversation)?;
+            settled.tracker.save()?;
+            close_committed(&settled, conversation)?;
+            Ok(settled.tracker.is_settled())
+        });
+        let is_in_use =
+            folder.starts_with(&hook.project.root) || hook.link(conversation).change.is_some();
+        if hook.or_log(is_idle) && !is_in_use {
+            conversation.visits.retain(|visit| visit.root != hook.project.root);
+        }
+    }
+}
+
+/// Closes this conversation's change, unless it has work to verify, and the project's latest.
+fn close_committed(
+    Settled { hook, tracker, .. }: &Settled<'_>,
+    conversation: &mut Conversation,
+) -> Result<()> {
+    let own = hook.link(conversation).change.clone();
+    if !tracker.awaits_verification()
+        && let Some(id) = own.clone()
+    {
+        filing::close_if_committed(hook, id, &tracker.snapshot, Closer::Owner)?;
+    }
+    match Pointers::read(&hook.store).unwrap_or_default().change {
+        Some(latest) if Some(&latest) != own.as_ref() => {
+            filing::close_if_committed(hook, latest, &tracker.snapshot, Closer::Passerby)
+        }
+        _ => Ok(()),
     }
 }
 
 /// A subagent's task is not the user's word, and opens no turn.
 pub(super) fn subagent_task(hook: &Hook<'_>) -> Result<Verdict> {
-    let mut conversation = hook.conversation()?;
+    let mut conversation = upgrade::open_conversation(hook)?;
     if conversation.delivered().framework {
         return Ok(Verdict::default());
     }
-    let framework = hook.deliver_framework(&mut conversation);
+    let framework = delivery::framework(hook, &mut conversation);
     conversation.save()?;
     Ok(Reply::Context(framework).into())
 }

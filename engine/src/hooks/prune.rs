@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use super::conversation::{self, Record};
-use crate::change::ChangeId;
+use crate::model::change_id::ChangeId;
 use crate::project::{Project, policy};
+use crate::state::Store;
+use crate::state::activity::Journal;
+use crate::state::contents::Contents;
 use crate::state::pointers::Pointers;
-use crate::state::{Store, journal};
 use crate::util::digest::ShortHash;
-use crate::util::files;
+use crate::util::{files, layout};
 use crate::{Result, change};
 
 const DAY: Duration = Duration::from_hours(24);
@@ -32,8 +34,11 @@ struct Bundle {
     written: Option<SystemTime>,
 }
 
-/// The tags in a folder that are still young, and the bundles that are not.
-fn survey(store: &Store, folder: &str) -> Result<(Vec<ShortHash>, BTreeMap<ShortHash, Bundle>)> {
+/// The hashes in a folder that are still young, and the bundles that are not.
+fn split_by_age(
+    store: &Store,
+    folder: &str,
+) -> Result<(Vec<ShortHash>, BTreeMap<ShortHash, Bundle>)> {
     let folder = store.folder().join(folder);
     let age =
         |time: Option<SystemTime>| time.and_then(|time| time.elapsed().ok()).unwrap_or_default();
@@ -71,33 +76,43 @@ fn remove(old: &BTreeMap<ShortHash, Bundle>, in_use: &BTreeSet<ShortHash>) -> Re
 }
 
 /// `own` is the calling conversation, which stays however long it has been away. The caller must hold
-/// no lock.
-pub(crate) fn if_due(project: &Project, store: &Store, own: ShortHash) -> Result<()> {
+/// no lock. Says whether copies of files were removed, which the next snapshot must then keep anew.
+pub(super) fn if_due(project: &Project, store: &Store, own: ShortHash) -> Result<bool> {
     let is_due = Pointers::update(store, |pointers| {
         // A last time in the future means that the clock was wrong.
         let is_due = pointers.pruned.is_none_or(|time| !time.elapsed().is_ok_and(|age| age < DAY));
         if is_due {
             pointers.pruned = Some(SystemTime::now());
-            pointers.folders.retain(|folder| project.root.join(folder).join(".paqad").exists());
+            pointers
+                .folders
+                .retain(|folder| project.root.join(folder).join(layout::PAQAD).exists());
         }
         is_due
     })?;
     if !is_due {
-        return Ok(());
+        return Ok(false);
     }
-    journal::shorten(store)?;
-    let (kept, old) = survey(store, conversation::FOLDER)?;
+    let shared = project.shared_store();
+    Journal(shared.clone()).rotate()?;
+    remove_old_records(store, own)?;
+    Contents::new(&shared).prune()
+}
+
+fn remove_old_records(store: &Store, own: ShortHash) -> Result<()> {
+    super::upgrade::remove_old_journal(store)?;
+    let (kept, old) = split_by_age(store, conversation::FOLDER)?;
     remove(&old, &[own].into())?;
 
     let (old_changes, old_policies) =
-        (survey(store, change::FOLDER)?.1, survey(store, policy::FOLDER)?.1);
+        (split_by_age(store, change::FOLDER)?.1, split_by_age(store, policy::FOLDER)?.1);
     if old_changes.is_empty() && old_policies.is_empty() {
         return Ok(());
     }
-    let mut in_use: BTreeSet<_> = Pointers::read(store)?.change.iter().map(ChangeId::tag).collect();
+    let mut in_use: BTreeSet<_> =
+        Pointers::read(store)?.change.iter().map(ChangeId::hash).collect();
     for record in kept.into_iter().chain([own]).filter_map(|tag| Record::read(store, tag)) {
-        in_use.extend(record.change.iter().map(ChangeId::tag));
-        in_use.extend(record.turn.and_then(|turn| turn.policy));
+        in_use.extend(record.link.change.iter().map(ChangeId::hash));
+        in_use.extend(record.turn.and_then(|turn| turn.home.policy));
     }
     remove(&old_changes, &in_use)?;
     remove(&old_policies, &in_use)

@@ -1,46 +1,61 @@
-//! Protected files that changed during a turn in which the agent ran commands.
+//! Protected files that changed while the agent's commands ran.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::Hook;
+use super::conversation::Conversation;
+use super::settling::Settled;
+use super::turn::Opening;
 use crate::git;
-use crate::hooks::conversation::{Opening, Turn};
 use crate::project::policy::Policy;
 use crate::project::protection;
 use crate::state::user_writes;
-use crate::util::paths::RelPath;
-use crate::work::{Baseline, Difference};
+use crate::util::files;
+use crate::work::Suspect;
 
 /// Their names. Git shows the committed ones; the others are compared with how the prompt found them.
 pub(super) fn changed(
-    hook: &Hook<'_>,
-    turn: &Turn,
+    place: &Settled<'_>,
+    conversation: &Conversation,
     policy: &Policy,
-    baseline: &Baseline,
-    difference: &Difference,
 ) -> Vec<String> {
-    if !turn.ran_unseen || turn.directives.configure || turn.opening != Opening::Prompt {
+    let Settled { hook, tracker, timeline, .. } = place;
+    let Some(turn) = &conversation.turn else { return Vec::new() };
+    // Only a prompt could have said `paqad:configure`.
+    if turn.directives.configure || turn.opening != Opening::Prompt {
         return Vec::new();
     }
     let root = &hook.project.root;
-    let is_protected = |path: &&RelPath| protection::is_policy(path, &policy.scripts);
-    let mut changed: Vec<PathBuf> =
-        difference.work.keys().filter(is_protected).map(|path| root.join(path)).collect();
+    let in_work =
+        tracker.unverified.keys().filter(|path| protection::is_policy(path, &policy.scripts));
+    let mut changed: Vec<PathBuf> = in_work.map(|path| root.join(path)).collect();
 
-    let is_anothers = |path: &RelPath| {
-        let brought_by_git = || git::is_tracked(root, path.as_str()).unwrap_or(false);
-        difference.by_others.contains(path)
-            || !difference.work.contains_key(path) && brought_by_git()
-    };
-    let now = protection::fingerprints(&hook.guarded());
-    let differing = now.into_iter().filter(|(path, content)| {
-        baseline.guarded.get(path).is_some_and(|before| before != content)
-    });
-    changed.extend(
-        differing
-            .map(|(path, _)| path)
-            .filter(|path| !hook.project.relative(path).is_some_and(|path| is_anothers(&path))),
-    );
+    if turn.has_run_commands()
+        && let Some(began) = turn.began
+    {
+        let is_the_agents = |file: &Path| {
+            // What git tracks has been given to its author already.
+            if let Some(path) = hook.project.relative(file)
+                && git::is_tracked(root, path.as_str()).unwrap_or(false)
+            {
+                return tracker.unverified.contains_key(&path);
+            }
+            let folder = file.ancestors().find(|above| above.exists()).unwrap_or(file);
+            let time = files::changed(&crate::util::paths::real(folder)).unwrap_or(began);
+            let suspect = if folder == file {
+                timeline.suspect(file, time, began)
+            } else {
+                timeline.suspect_until(file, folder, time, began)
+            };
+            matches!(suspect, Suspect::Edit | Suspect::Command(_) | Suspect::Unclear)
+        };
+        for (file, content) in protection::fingerprints(&hook.guarded()) {
+            if tracker.guarded.get(&file).is_some_and(|before| *before != content)
+                && is_the_agents(&file)
+            {
+                changed.push(file);
+            }
+        }
+    }
     changed.sort();
     changed.dedup();
     changed.retain(|path| !user_writes::is_users(&hook.setup.environment.home_store(), path));

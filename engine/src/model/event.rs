@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::model::edit::FileEdit;
-use crate::shell::Dialect;
+use crate::model::tool::Dialect;
 use crate::util::digest::ShortHash;
 
 /// One hook call.
@@ -13,6 +13,8 @@ use crate::util::digest::ShortHash;
 pub struct Event {
     /// Who it is about.
     pub caller: Caller,
+    /// The folder that the agent is working in.
+    pub folder: PathBuf,
     /// What happened.
     pub kind: EventKind,
 }
@@ -52,9 +54,11 @@ pub enum EventKind {
     /// A prompt has arrived, from the user or for a subagent.
     Prompt(String),
     /// A tool is about to run.
-    BeforeTool(Call),
-    /// A tool has run, or the turn goes on without a word from the user.
-    AfterTool,
+    BeforeTool(Call, CallInfo),
+    /// A tool has returned.
+    AfterTool(CallInfo),
+    /// The turn goes on without a word from the user, as when a background task reports.
+    Notification,
     /// The user has answered through the host's question tool.
     UserAnswered,
     /// The agent wants to end its turn.
@@ -68,8 +72,10 @@ pub enum EventKind {
 pub struct TurnEnd {
     /// Whether the host says that a hook has already kept this turn going.
     pub continued: bool,
-    /// Whether a subagent is still at work, whose end will continue the turn.
+    /// Whether a background agent is still at work, whose end will continue the turn.
     pub is_waiting: bool,
+    /// Whether the agent is in a mode that lets it change nothing.
+    pub is_in_plan_mode: bool,
     /// The agent's last message.
     pub message: String,
 }
@@ -81,6 +87,15 @@ pub enum History {
     Kept,
     /// It is new, or only a summary is left.
     Empty,
+}
+
+/// What the host says about a tool call, whatever its kind.
+#[derive(Debug, Clone, Copy)]
+pub struct CallInfo {
+    /// The same before and after the call.
+    pub id: ShortHash,
+    /// Whether it goes on running after the tool has returned.
+    pub is_in_background: bool,
 }
 
 /// A tool call that could write.
@@ -134,6 +149,11 @@ impl Reply {
 }
 
 impl Verdict {
+    /// A word for the user alone.
+    pub fn notice(text: impl Into<String>) -> Self {
+        Self { reply: Reply::Silence, notice: Some(text.into()) }
+    }
+
     pub(crate) fn refuses(&self) -> bool {
         matches!(self.reply, Reply::Refuse(_))
     }

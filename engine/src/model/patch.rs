@@ -31,7 +31,7 @@ pub fn read(patch: &str, folder: &Path) -> Option<Vec<FileEdit>> {
         {
             edits.push(edit(path, operation));
         } else if let Some(current) = edits.last_mut() {
-            if let Some(destination) = marker.strip_prefix("*** Move to: ").filter(|_| in_update) {
+            if in_update && let Some(destination) = marker.strip_prefix("*** Move to: ") {
                 current.operation = Operation::Delete;
                 edits.push(edit(destination, Operation::Unseen));
             } else {
@@ -56,8 +56,12 @@ fn take_line(edit: &mut FileEdit, line: &str) {
         edit.replacements.push(Replacement::default());
     }
     if let Some(Replacement { old, new, .. }) = edit.replacements.last_mut() {
-        old.extend([text, "\n"].into_iter().filter(|_| matches!(sign, " " | "-")));
-        new.extend([text, "\n"].into_iter().filter(|_| matches!(sign, " " | "+")));
+        if matches!(sign, " " | "-") {
+            old.extend([text, "\n"]);
+        }
+        if matches!(sign, " " | "+") {
+            new.extend([text, "\n"]);
+        }
     }
 }
 

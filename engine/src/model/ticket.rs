@@ -132,8 +132,13 @@ pub(crate) fn mentioned(prompt: &str) -> Vec<Ticket> {
             .map(|word| word.trim_end_matches(['.', ':', ';', '!', '?']))
             .filter(|word| !word.is_empty())
         {
-            let ticket = Ticket::parse(word).filter(|_| !(counting && word.starts_with('#')));
-            tickets.extend(ticket.filter(|ticket| !tickets.contains(ticket)));
+            let is_a_count = counting && word.starts_with('#');
+            if !is_a_count
+                && let Some(ticket) = Ticket::parse(word)
+                && !tickets.contains(&ticket)
+            {
+                tickets.push(ticket);
+            }
             if tickets.len() == MAX_TICKETS {
                 return tickets;
             }

@@ -6,11 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::project::Project;
 use crate::util::glob::Glob;
+pub use crate::util::layout::PROJECT_FILE as PATH;
 use crate::util::text;
 use crate::{Problem, Result};
 
-/// Where the file lies.
-pub const PATH: &str = ".paqad/project.toml";
 /// The format that this version reads and writes.
 pub const FORMAT: u32 = 1;
 

@@ -13,12 +13,10 @@ use std::path::{Path, PathBuf};
 use crate::git::Repository;
 use crate::state::Store;
 use crate::util::digest::ShortHash;
+pub use crate::util::layout::MARKER;
 use crate::util::paths::RelPath;
 use crate::util::{files, paths};
 use crate::{Problem, Result};
-
-/// The file that marks a project's root.
-pub const MARKER: &str = ".paqad/framework-path.txt";
 
 /// A folder in a git repository that Paqad looks after.
 #[derive(Debug, Clone)]
@@ -60,35 +58,27 @@ impl Project {
         })
     }
 
+    /// The state that all worktrees of the repository share.
+    pub(crate) fn shared_store(&self) -> Store {
+        Store::at(self.repository.common_dir().join("paqad"))
+    }
+
+    /// Whether `other` is this project in another worktree.
+    pub(crate) fn is_worktree_of(&self, other: &Self) -> bool {
+        self.repository.common_dir() == other.repository.common_dir()
+            && self.prefix() == other.prefix()
+    }
+
     /// `path` from the root, if it is in the project.
     pub fn relative(&self, path: &Path) -> Option<RelPath> {
         RelPath::within(&self.root, path)
-    }
-
-    /// Whether the absolute `path` lies below the root, with no link or `..` on the way.
-    fn is_direct(&self, path: &Path) -> bool {
-        let Ok(below) = path.strip_prefix(&self.root) else { return false };
-        let mut walked = self.root.clone();
-        // Below a folder that is not there, there are no links either.
-        let mut kinds = below.iter().map_while(|part| {
-            walked.push(part);
-            walked.symlink_metadata().ok()
-        });
-        below.iter().all(|part| part != "..") && !kinds.any(|kind| kind.is_symlink())
-    }
-
-    /// [`paths::real`], but quicker within the project.
-    pub(crate) fn follow(&self, path: &Path) -> PathBuf {
-        // On other systems, only the disk knows a name's true letter case.
-        let is_real = cfg!(target_os = "linux") && self.is_direct(path);
-        if is_real { path.components().collect() } else { paths::real(path) }
     }
 
     /// Where `path` really is. A link that leaves the work tree is an error: hooks are not
     /// sandboxed, and what they read can reach the model.
     pub fn locate(&self, path: impl AsRef<Path>) -> Result<PathBuf> {
         let named: PathBuf = self.root.join(&path).components().collect();
-        let real = if self.is_direct(&named) { named } else { paths::real(&named) };
+        let real = if paths::is_direct(&self.root, &named) { named } else { paths::real(&named) };
         if real.starts_with(&self.repository.top) {
             return Ok(real);
         }

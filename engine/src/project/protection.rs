@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use crate::git;
 use crate::model::edit::{FileEdit, Operation};
-use crate::project;
-use crate::project::{Project, rules};
+use crate::project::Project;
+use crate::project::settings::Environment;
+use crate::shell::Sweep;
 use crate::util::digest::ShortHash;
-use crate::util::files;
 use crate::util::paths::RelPath;
+use crate::util::{files, layout};
 
 /// A protected file or folder that is not one of the project's Paqad files.
 pub struct Guarded {
@@ -35,25 +37,27 @@ pub(crate) enum Breach {
     Changes,
     /// Part of the file is protected, and what would become of that cannot be seen.
     Unclear,
+    /// It would go with all else that git ignores.
+    Swept,
 }
 
 /// Whether `path` is a setting, a rule or its script, or a decision, in any `.paqad/` of the project.
 pub(crate) fn is_policy_file(path: &RelPath, scripts: &[RelPath]) -> bool {
     // Some file systems take any letter case.
     let lower = path.as_str().to_ascii_lowercase();
-    let mut in_paqad = lower.split('/').skip_while(|part| *part != ".paqad").skip(1);
+    let mut in_paqad = lower.split('/').skip_while(|part| *part != layout::PAQAD).skip(1);
     matches!(
         in_paqad.next(),
         Some(
             ".config" | "configs" | "project.toml" | "framework-path.txt" | "scripts" | "decisions"
         )
-    ) || Path::new(&lower).starts_with(rules::FOLDER)
+    ) || Path::new(&lower).starts_with(layout::RULES)
         || scripts.contains(path)
 }
 
 /// The same without decisions, which have their own safeguard, since answering one is allowed.
 pub(crate) fn is_policy(path: &RelPath, scripts: &[RelPath]) -> bool {
-    is_policy_file(path, scripts) && !path.as_str().contains(".paqad/decisions/")
+    is_policy_file(path, scripts) && layout::below(layout::DECISIONS, path.as_str()).is_none()
 }
 
 impl Guarded {
@@ -62,6 +66,11 @@ impl Guarded {
             Extent::Part(part) => part(text),
             Extent::Managed | Extent::Whole => text.to_owned(),
         }
+    }
+
+    /// Whether the file holds Paqad's hooks, or another part that is protected.
+    fn has_protected_part(&self) -> bool {
+        matches!(self.extent, Extent::Part(_)) && !self.content(&self.read()).trim().is_empty()
     }
 
     fn read(&self) -> String {
@@ -89,6 +98,42 @@ impl Guarded {
     }
 }
 
+/// The protected files besides those that [`is_policy_file`] knows by name: Paqad's own, and `hosts`.
+pub(crate) fn guarded(
+    project: &Project,
+    environment: &Environment,
+    hosts: Vec<Guarded>,
+) -> Vec<Guarded> {
+    let own = [
+        (project.root.join(layout::LOCAL_SETTINGS), Extent::Whole),
+        (environment.home_settings(), Extent::Whole),
+        (environment.paqad_home(), Extent::Managed),
+        (project.repository.git_dir.join("paqad"), Extent::Managed),
+        (project.shared_store().folder().to_owned(), Extent::Managed),
+    ];
+    own.into_iter().map(|(path, extent)| Guarded { path, extent }).chain(hosts).collect()
+}
+
+/// The hook files that these commands would take away, by name.
+pub(crate) fn swept(
+    sweeps: &[Sweep],
+    project: &Project,
+    guarded: &[Guarded],
+) -> Vec<(String, Breach)> {
+    let mut taken = Vec::new();
+    for file in guarded {
+        if sweeps.iter().any(|sweep| sweep.takes(&project.repository.top, &file.path))
+            && let Some(path) = project.relative(&file.path)
+            && file.path.exists()
+            && file.has_protected_part()
+            && !git::is_tracked(&project.root, path.as_str()).unwrap_or(false)
+        {
+            taken.push((path.to_string(), Breach::Swept));
+        }
+    }
+    taken
+}
+
 /// Judges one edit, whose path leads to `real`.
 pub(crate) fn breach(
     edit: &FileEdit,
@@ -99,7 +144,7 @@ pub(crate) fn breach(
 ) -> Option<Breach> {
     let names = [edit.path.as_path(), real];
     let holds_policy = |folder: &Path| {
-        [project::MARKER, rules::FOLDER]
+        [layout::MARKER, layout::RULES]
             .iter()
             .map(|inner| project.root.join(inner))
             .any(|inner| inner.starts_with(folder) && inner.exists())

@@ -144,6 +144,10 @@ impl Reader {
                 return self.simple(assignments, words, scope, input);
             }
             Node::Apart(inner) => return self.run(inner, &mut scope.clone(), input),
+            Node::Background(inner) => {
+                self.reading.is_in_background = true;
+                return self.run(inner, &mut scope.clone(), input);
+            }
             Node::Redirected(inner, redirects) => {
                 return self.redirected(inner, redirects, scope, input);
             }
@@ -314,6 +318,7 @@ impl Reader {
                     .filter(|target| target.text() != "-" && !target.is_pattern)
                     .and_then(|target| target.path_from(scope.folder.as_deref()));
             }
+            "wait" => self.reading.is_in_background = false,
             "popd" => scope.folder = None,
             "unset" => operands().iter().for_each(|name| {
                 drop(scope.variables.insert(

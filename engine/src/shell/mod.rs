@@ -4,14 +4,15 @@
 //! substitutions, `cd` and the variables that it sets itself. What only running it could tell stays
 //! unknown, and no gate acts on what is unknown.
 
+mod effect;
 mod evaluate;
 mod expand;
 mod find;
 mod launchers;
 mod options;
 mod output;
-mod read_only;
 mod sample;
+mod sweeps;
 mod syntax;
 mod word;
 mod writes;
@@ -22,11 +23,14 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+pub(crate) use effect::Effects;
 pub(crate) use options::{Options, Syntax};
+pub(crate) use sweeps::Sweep;
+pub use syntax::command_starts;
 pub use word::Word;
 
 use crate::model::edit::FileEdit;
-use crate::project::Project;
+use crate::model::tool::Dialect;
 
 /// The longest command line that is read.
 const SIZE_LIMIT: usize = 256 << 10;
@@ -36,20 +40,6 @@ const NESTING_LIMIT: usize = 32;
 const TIME_LIMIT: Duration = Duration::from_millis(if cfg!(debug_assertions) { 2000 } else { 40 });
 /// The reader thread's stack. It is address space only, and more than the parser can use in that time.
 const STACK_SIZE: usize = 512 << 20;
-
-/// The language of a command line.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
-    /// Bash, or a shell like it.
-    Bash,
-    /// PowerShell.
-    PowerShell,
-}
-
-impl Dialect {
-    /// That of a host which uses the system's own shell.
-    pub const NATIVE: Self = if cfg!(windows) { Self::PowerShell } else { Self::Bash };
-}
 
 /// One program that a line runs, with its wrappers taken off.
 #[derive(Debug, Clone)]
@@ -109,25 +99,14 @@ pub struct Reading {
     is_partial: bool,
     /// It is meant for PowerShell, whose paths and options differ.
     is_foreign: bool,
+    /// It leaves a program running, with `&`.
+    pub(crate) is_in_background: bool,
 }
 
 impl Reading {
     /// The files that it visibly writes or removes.
     pub fn writes(&self) -> Vec<FileEdit> {
         if self.is_foreign { Vec::new() } else { writes::of(self) }
-    }
-
-    /// Whether it plainly changes nothing in the project.
-    pub(crate) fn only_reads(&self, project: &Project) -> bool {
-        let is_elsewhere = |redirection: &Redirection| {
-            redirection.target.path_from(redirection.folder.as_deref()).is_some_and(|path| {
-                path.starts_with("/dev")
-                    || path.starts_with("/tmp") && !project.follow(&path).starts_with(&project.root)
-            })
-        };
-        !self.is_partial
-            && self.redirections.iter().all(is_elsewhere)
-            && self.invocations.iter().all(read_only::is_read_only)
     }
 }
 
@@ -193,13 +172,26 @@ fn stopwatch() -> impl Fn() -> Duration {
     move || now().saturating_sub(start)
 }
 
+/// Reads a line for either shell.
+pub(crate) fn read_as(
+    dialect: Dialect,
+    line: &str,
+    folder: &Path,
+    home: &Path,
+) -> Result<Reading, GaveUp> {
+    match dialect {
+        Dialect::Bash => read(line, folder, home),
+        Dialect::PowerShell => read_powershell(line, folder, home),
+    }
+}
+
 /// Reads a PowerShell line, but only one so plain that Bash runs the same programs with the same
 /// words. Its writes are not known.
-pub(crate) fn read_powershell(line: &str, folder: &Path, home: &Path) -> Result<Reading, GaveUp> {
+fn read_powershell(line: &str, folder: &Path, home: &Path) -> Result<Reading, GaveUp> {
     let is_plain = !line.contains(|c| "$`@(){}<#%\n".contains(c))
         && !line.contains("\"\"")
         && !line.contains("''");
     let line =
         if is_plain { line.trim_start_matches("& ").replace('\\', "/") } else { String::new() };
-    Ok(Reading { is_partial: true, is_foreign: true, ..read(&line, folder, home)? })
+    Ok(Reading { is_partial: !is_plain, is_foreign: true, ..read(&line, folder, home)? })
 }

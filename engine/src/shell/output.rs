@@ -40,7 +40,7 @@ pub(super) fn of(invocation: &Invocation) -> Option<Word> {
         ("pwd", ..) => Some(Word::new(invocation.folder.as_ref()?.to_str()?)),
         ("command" | "type" | "which" | "realpath" | "readlink", [.., name], _) => somewhere(name),
         ("paqad" | "paqad-ai", ["policy", "companion"], _) => {
-            somewhere(crate::gates::codex_flags::COMPANION)
+            somewhere(crate::util::layout::CODEX_COMPANION)
         }
         _ => None,
     }

@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::read_only::GIT_OPTIONS;
+use super::effect::GIT_OPTIONS;
 use super::sample::{files_in, matching};
 use super::{Input, Invocation, Reading, Syntax, Word, find};
 use crate::model::edit::{FileEdit, Operation};
 use crate::model::patch;
-use crate::project::rules;
-use crate::util::files;
+use crate::util::{files, language, layout};
 
 #[derive(Default)]
 struct Writes {
@@ -226,9 +225,10 @@ impl Writes {
         if options.has("-i --in-place") {
             let files = options.operands.iter().skip(usize::from(!options.has(script_options)));
             // A script that is taken for a file must not be mistaken for work.
-            let real = self.paths(files).into_iter().filter(|path| {
-                path.is_file() || crate::project::classify::is_source(&path.to_string_lossy())
-            });
+            let real = self
+                .paths(files)
+                .into_iter()
+                .filter(|path| path.is_file() || language::is_source(&path.to_string_lossy()));
             self.edits.extend(real.map(|path| FileEdit::new(path, Operation::Unseen)));
         }
     }
@@ -326,7 +326,8 @@ fn older_policy(subcommand: &str, arguments: &[Word]) -> Vec<Word> {
     let options = Syntax::mixed("-s --source -b -B").split(arguments);
     let is_policy = |word: &&Word| {
         let name = word.text().trim_start_matches("./");
-        name.starts_with(".paqad") && !name.contains("changes") || name.starts_with(rules::FOLDER)
+        name.starts_with(layout::PAQAD) && !name.contains("changes")
+            || name.starts_with(layout::RULES)
     };
     let first = options.operands.first().filter(|first| {
         subcommand == "checkout" && !is_policy(first) && !first.text().contains('.')

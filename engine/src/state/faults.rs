@@ -29,6 +29,7 @@ impl Fault {
 
 /// Adds a fault to the log.
 pub fn record(store: &Store, message: &str) -> Result<()> {
+    log::debug!("fault: {message}");
     if store.size(FILE) > SIZE_LIMIT {
         fs_err::rename(store.folder().join(FILE), store.folder().join("faults.old.jsonl"))?;
     }
@@ -43,4 +44,13 @@ pub fn read(store: &Store) -> Result<Vec<Fault>> {
 /// Where the log is.
 pub fn path(store: &Store) -> std::path::PathBuf {
     store.folder().join(FILE)
+}
+
+/// The value of a step that the hook can do without. If it failed, that is logged.
+pub(crate) fn or_log<T: Default>(store: &Store, result: Result<T>) -> T {
+    result.unwrap_or_else(|error| {
+        // If the log cannot be written either, the hook's own save fails next and reports that.
+        _ = record(store, &error.to_string());
+        T::default()
+    })
 }

@@ -4,17 +4,18 @@ use std::fmt;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::Store;
 use crate::Result;
-use crate::change::ChangeId;
-use crate::gates::edit::Gate;
+use crate::model::change_id::ChangeId;
 use crate::model::directive::Directive;
 use crate::model::event::Caller;
+use crate::model::outcome::Outcome;
 use crate::model::stage::{Edge, Stage};
+use crate::model::tool::Gate;
 use crate::util::digest::Digest;
 use crate::util::text;
-use crate::verify::Outcome;
 
 const FILE: &str = "ledger.jsonl";
 
@@ -52,7 +53,11 @@ pub(crate) enum Entry {
         reference: String,
     },
     Verification {
+        /// See [`Outcome::in_format_1`].
         outcome: Outcome,
+        /// The true one, where that differs.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        headline: Option<Outcome>,
         blocked: bool,
         failures: Vec<String>,
     },
@@ -69,6 +74,14 @@ pub(crate) enum Entry {
     /// A kind that a newer Paqad wrote.
     #[serde(other)]
     Unknown,
+}
+
+impl Entry {
+    pub(crate) fn verification(outcome: Outcome, blocked: bool, failures: Vec<String>) -> Self {
+        let stored = outcome.in_format_1();
+        let headline = (stored != outcome).then_some(outcome);
+        Self::Verification { outcome: stored, headline, blocked, failures }
+    }
 }
 
 pub(crate) fn record(
@@ -100,6 +113,17 @@ pub fn read<T: serde::de::DeserializeOwned>(
     store.rows(FILE, 0)
 }
 
+/// A raw row as `log --json` shows it: as it is stored, but with its true headline as its `outcome`.
+pub fn with_true_outcome(row: Box<RawValue>) -> Box<RawValue> {
+    let corrected = || {
+        let mut fields: serde_json::Map<_, _> = serde_json::from_str(row.get()).ok()?;
+        let headline = fields.remove("headline")?;
+        fields.insert("outcome".to_owned(), headline);
+        serde_json::value::to_raw_value(&fields).ok()
+    };
+    if row.get().contains(r#""headline":"#) { corrected().unwrap_or(row) } else { row }
+}
+
 impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:.0}  {} {}  ", self.time, self.host, self.session)?;
@@ -115,16 +139,12 @@ impl fmt::Display for Row {
             }
             Entry::Directive { name } => write!(f, "the user said {name}"),
             Entry::Ticket { reference } => write!(f, "ticket {reference}"),
-            Entry::Verification { outcome, failures, .. } if failures.is_empty() => {
-                write!(f, "{outcome}")
-            }
-            Entry::Verification { outcome, blocked, failures } => {
-                write!(
-                    f,
-                    "{outcome}: {}{}",
-                    text::some_of(failures),
-                    if *blocked { " (blocked)" } else { "" }
-                )
+            Entry::Verification { outcome, headline, blocked, failures } => {
+                write!(f, "{}", headline.unwrap_or(*outcome))?;
+                if !failures.is_empty() {
+                    write!(f, ": {}", text::some_of(failures))?;
+                }
+                f.write_str(if *blocked { " (blocked)" } else { "" })
             }
             Entry::ChangeClosed => f.write_str("closed"),
             Entry::ChangeReopened => f.write_str("reopened"),

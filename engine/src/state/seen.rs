@@ -1,4 +1,4 @@
-//! Proof that a host really calls the hooks.
+//! Evidence that a host really calls the hooks.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,16 +6,21 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::Store;
+use super::{Document, Store};
 use crate::Result;
 
 /// What the last hook call from a host saw.
 #[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Seen {
     /// When the host's hook file had last been written.
     wiring: Option<SystemTime>,
     /// The `PAQAD_` variables.
     pub variables: BTreeMap<String, String>,
+}
+
+impl Document for Seen {
+    const FORMAT: u32 = 1;
 }
 
 fn file_name(host: &str) -> String {

@@ -13,16 +13,32 @@ use crate::util::files;
 use crate::util::files::{Access, Staged};
 use crate::{Problem, Result};
 
-/// The format number in every document and line.
-pub(super) const FORMAT: u32 = 1;
+/// The format number in every line of a log.
+const LINE_FORMAT: u32 = 1;
 /// A document that has no value yet. It is not empty, because an empty file is what a crash leaves.
 const UNUSED: &[u8] = br#"{"format":1}"#;
 
 /// Most documents are read in one call.
 const USUAL_SIZE: usize = 4096;
 
+/// A kind of stored document.
+///
+/// The program can be replaced between any two hooks, in either direction. So a document must load
+/// when a field is missing or unknown, and gets a new format only when that cannot do.
+pub trait Document: Default + Serialize + DeserializeOwned {
+    /// The format that this version writes. It reads the earlier ones too.
+    const FORMAT: u32;
+}
+
+/// A plain table, whose format has never changed.
+impl<K: Ord + Serialize + DeserializeOwned, V: Serialize + DeserializeOwned> Document
+    for std::collections::BTreeMap<K, V>
+{
+    const FORMAT: u32 = 1;
+}
+
 #[derive(Serialize, Deserialize)]
-struct Document<T> {
+struct Envelope<T> {
     format: u32,
     data: T,
 }
@@ -51,7 +67,7 @@ impl Store {
         &self.folder
     }
 
-    fn open_log(&self, name: &str) -> Result<File> {
+    pub(super) fn open_log(&self, name: &str) -> Result<File> {
         let open =
             || OpenOptions::new().read(true).append(true).create(true).open(self.folder.join(name));
         if let Some(file) = files::optional(open())? {
@@ -62,7 +78,7 @@ impl Store {
     }
 
     /// Locks a document for change. A corrupt one is logged as a fault, and starts afresh.
-    pub(crate) fn open<T: Default + DeserializeOwned>(&self, name: &str) -> Result<Doc<T>> {
+    pub(crate) fn open<T: Document>(&self, name: &str) -> Result<Doc<T>> {
         let path = self.folder.join(name);
         let open = || OpenOptions::new().read(true).write(true).open(&path);
         let mut file = if let Some(file) = files::optional(open())? {
@@ -85,8 +101,14 @@ impl Store {
         Ok(Doc { file, stored, value, found })
     }
 
+    /// Removes a file, if it is there.
+    pub(crate) fn remove(&self, name: &str) -> Result<()> {
+        files::optional(fs_err::remove_file(self.folder.join(name)))?;
+        Ok(())
+    }
+
     /// Locks a document, changes it and saves it.
-    pub fn update<T: Default + Serialize + DeserializeOwned, R>(
+    pub fn update<T: Document, R>(
         &self,
         name: &str,
         change: impl FnOnce(&mut T) -> R,
@@ -98,7 +120,7 @@ impl Store {
     }
 
     /// Reads a document, with no need to write anything.
-    pub fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+    pub fn read<T: Document>(&self, name: &str) -> Result<Option<T>> {
         let Some(mut file) = files::optional(File::open(self.folder.join(name)))? else {
             return Ok(None);
         };
@@ -120,7 +142,7 @@ impl Store {
     ) -> Result<()> {
         let mut bytes = Vec::new();
         for row in rows {
-            serde_json::to_writer(&mut bytes, &Line { format: FORMAT, row })?;
+            serde_json::to_writer(&mut bytes, &Line { format: LINE_FORMAT, row })?;
             bytes.push(b'\n');
         }
         if bytes.is_empty() {
@@ -168,17 +190,19 @@ enum Parsed<T> {
 }
 
 /// A newer format is an error rather than corruption, so that an older Paqad never overwrites it.
-fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<Parsed<T>> {
+fn parse<T: Document>(path: &Path, bytes: &[u8]) -> Result<Parsed<T>> {
     if bytes == UNUSED {
         return Ok(Parsed::Empty);
     }
-    let error = match serde_json::from_slice::<Document<T>>(bytes) {
-        Ok(Document { format: FORMAT, data }) => return Ok(Parsed::Value(data)),
+    let error = match serde_json::from_slice::<Envelope<Option<T>>>(bytes) {
+        Ok(Envelope { format, data }) if (1..=T::FORMAT).contains(&format) => {
+            return Ok(data.map_or(Parsed::Empty, Parsed::Value));
+        }
         Ok(other) => format!("format {}", other.format),
         Err(error) => error.to_string(),
     };
-    match serde_json::from_slice::<Document<serde::de::IgnoredAny>>(bytes) {
-        Ok(newer) if newer.format > FORMAT => {
+    match serde_json::from_slice::<Envelope<serde::de::IgnoredAny>>(bytes) {
+        Ok(newer) if newer.format > T::FORMAT => {
             Err(Problem::new(path.display(), "was written by a newer Paqad; update this one")
                 .into())
         }
@@ -204,7 +228,7 @@ pub(crate) struct Doc<T> {
     found: Found,
 }
 
-impl<T: Serialize> Doc<T> {
+impl<T: Document> Doc<T> {
     /// Whether nothing had been saved here.
     pub(crate) fn is_new(&self) -> bool {
         self.found == Found::Nothing
@@ -221,7 +245,7 @@ impl<T: Serialize> Doc<T> {
     /// the lock on the old file. Spaces cover what is left of a longer value, so the file is valid
     /// JSON after the one write, whether or not the process lives to shorten it.
     pub(crate) fn save(&mut self) -> Result<()> {
-        let mut bytes = serde_json::to_vec(&Document { format: FORMAT, data: &self.value })?;
+        let mut bytes = serde_json::to_vec(&Envelope { format: T::FORMAT, data: &self.value })?;
         if bytes == self.stored {
             return Ok(());
         }
@@ -257,6 +281,10 @@ mod tests {
     use std::collections::BTreeMap;
 
     use super::*;
+
+    impl Document for u32 {
+        const FORMAT: u32 = 1;
+    }
 
     #[test]
     fn a_newer_format_is_left_alone() {

@@ -14,9 +14,9 @@ const FILE: &str = "vouched.json";
 /// A note matters only to the turns that were under way when it was made.
 const LIFE: Duration = Duration::from_hours(30 * 24);
 
-/// By the tag of the file's real path. With the time of writing, the same content does not pass when
+/// By the hash of the file's real path. With the time of writing, the same content does not pass when
 /// an agent brings it back later.
-type Vouched = BTreeMap<ShortHash, (ShortHash, SystemTime)>;
+type UserWrites = BTreeMap<ShortHash, (ShortHash, SystemTime)>;
 
 fn entry(path: &Path) -> Option<(ShortHash, (ShortHash, SystemTime))> {
     let real = paths::real(path);
@@ -29,14 +29,14 @@ fn entry(path: &Path) -> Option<(ShortHash, (ShortHash, SystemTime))> {
 
 /// Notes, in the home's state, that the user has just written these files.
 pub fn record(home: &Store, written: &[PathBuf]) -> Result<()> {
-    home.update(FILE, |vouched: &mut Vouched| {
-        vouched.retain(|_, (_, time)| !time.elapsed().is_ok_and(|age| age > LIFE));
-        vouched.extend(written.iter().filter_map(|path| entry(path)))
+    home.update(FILE, |writes: &mut UserWrites| {
+        writes.retain(|_, (_, time)| !time.elapsed().is_ok_and(|age| age > LIFE));
+        writes.extend(written.iter().filter_map(|path| entry(path)))
     })
 }
 
 /// Whether the file is as the user last left it.
 pub(crate) fn is_users(home: &Store, path: &Path) -> bool {
-    let vouched = home.read::<Vouched>(FILE).ok().flatten().unwrap_or_default();
-    entry(path).is_some_and(|(name, state)| vouched.get(&name) == Some(&state))
+    let writes = home.read::<UserWrites>(FILE).ok().flatten().unwrap_or_default();
+    entry(path).is_some_and(|(name, state)| writes.get(&name) == Some(&state))
 }

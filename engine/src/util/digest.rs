@@ -38,7 +38,7 @@ impl ShortHash {
     /// The length of its text.
     pub(crate) const DIGITS: usize = 16;
 
-    /// The tag of `bytes`.
+    /// The hash of `bytes`.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(Sha256::digest(bytes).iter().take(8).fold(0, |tag, byte| tag << 8 | u64::from(*byte)))
     }

@@ -25,7 +25,7 @@ pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 /// The bytes of a regular file of at most `limit` bytes, or `None` if nothing is there.
 pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
-    // The look comes before the open, which would wait for ever on a named pipe.
+    // Stat first: opening a FIFO blocks.
     let Some(metadata) = optional(fs_err::metadata(path))? else { return Ok(None) };
     if !metadata.is_file() {
         return Err(Problem::new(path.display(), "is not a regular file").into());
@@ -60,6 +60,36 @@ pub fn names(folder: &Path) -> Result<Vec<String>> {
 /// When the file, or the link itself, was last written.
 pub fn modified(path: &Path) -> Option<SystemTime> {
     std::fs::symlink_metadata(path).ok()?.modified().ok()
+}
+
+/// Whether [`change_time`] moves with every write. Elsewhere a copy can keep its old time.
+pub(crate) const HAS_CHANGE_TIME: bool = cfg!(unix);
+
+/// When the file was last written, renamed or given another mode: its `ctime`, which no program can
+/// set back.
+#[cfg(unix)]
+pub(crate) fn change_time(metadata: &std::fs::Metadata) -> SystemTime {
+    use std::os::unix::fs::MetadataExt;
+    let seconds = u64::try_from(metadata.ctime()).unwrap_or_default();
+    let nanoseconds = u32::try_from(metadata.ctime_nsec()).unwrap_or_default();
+    SystemTime::UNIX_EPOCH + std::time::Duration::new(seconds, nanoseconds)
+}
+
+/// When the file was last written or created.
+#[cfg(not(unix))]
+pub(crate) fn change_time(metadata: &std::fs::Metadata) -> SystemTime {
+    metadata.modified().ok().max(metadata.created().ok()).unwrap_or(SystemTime::UNIX_EPOCH)
+}
+
+/// The [`change_time`] of the file, or of the link itself, if it is there.
+pub(crate) fn changed(path: &Path) -> Option<SystemTime> {
+    std::fs::symlink_metadata(path).ok().map(|metadata| change_time(&metadata))
+}
+
+/// The latest time at which the file can have changed. A deleted file has none, so it is that of the
+/// nearest folder above.
+pub(crate) fn changed_or_deleted(path: &Path) -> Option<SystemTime> {
+    path.ancestors().find_map(changed)
 }
 
 /// Whether a new file may be run.

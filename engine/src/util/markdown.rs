@@ -1,4 +1,4 @@
-//! Markdown as models write it: a line's role, and its words without the dress.
+//! Markdown as models write it: each line's role, and its text with the Markdown syntax stripped.
 
 /// What a line is in its document.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,6 +20,8 @@ pub(crate) struct Line {
     pub(crate) role: Role,
     /// Whether it had a bullet or a number.
     pub(crate) is_item: bool,
+    /// Whether a blank line or the start of the text lies just above it.
+    pub(crate) starts_paragraph: bool,
     pub(crate) text: String,
 }
 
@@ -27,7 +29,12 @@ impl Line {
     pub(crate) fn new(raw: &str) -> Self {
         let raw = raw.trim().trim_start_matches(['>', '|', ' ']);
         if raw.len() >= 3 && raw.chars().all(|c| c == '=' || c == '-') {
-            return Self { role: Role::Underline, is_item: false, text: String::new() };
+            return Self {
+                role: Role::Underline,
+                is_item: false,
+                starts_paragraph: false,
+                text: String::new(),
+            };
         }
         let role = match raw {
             _ if raw.starts_with('#') => Role::Heading,
@@ -52,6 +59,7 @@ impl Line {
         Self {
             role,
             is_item: bulleted.or(numbered).is_some(),
+            starts_paragraph: false,
             text: rest.trim_matches(|c: char| c.is_whitespace() || c == '_').to_owned(),
         }
     }
@@ -79,8 +87,8 @@ fn fenced(text: &str) -> impl Iterator<Item = (usize, &str, bool)> {
         let line = raw.trim();
         let mark = if line.starts_with('~') { '~' } else { '`' };
         let after = line.trim_start_matches(mark);
-        let fence = Some(&line[..line.len() - after.len()])
-            .filter(|run| run.len() >= 3 && !after.contains(mark));
+        let run = &line[..line.len() - after.len()];
+        let fence = (run.len() >= 3 && !after.contains(mark)).then_some(run);
         match (open, fence) {
             (None, Some(_)) => open = fence,
             (Some(opening), Some(closing)) if after.is_empty() && closing.starts_with(opening) => {
@@ -98,29 +106,45 @@ pub(crate) fn outside_fences(text: &str) -> impl Iterator<Item = (usize, &str)> 
 }
 
 /// The lines that a reader sees: no comments, and no blank lines.
-pub(crate) fn visible(text: &str) -> impl Iterator<Item = Line> {
-    let mut in_comment = false;
-    fenced(text)
-        .map(move |(_, mut line, inside)| {
-            if inside && !in_comment {
-                return Line { role: Role::Code, is_item: false, text: line.trim().to_owned() };
-            }
-            let mut visible = String::new();
-            loop {
-                let delimiter = if in_comment { "-->" } else { "<!--" };
+pub(crate) fn visible(text: &str) -> Vec<Line> {
+    // A `<!--` that nothing closes is only text.
+    let last_comment_end = text.rfind("-->").map_or(0, |at| super::text::line_of(text, at));
+    let (mut lines, mut in_comment, mut is_after_blank) = (Vec::new(), false, true);
+    for (number, raw, is_fenced) in fenced(text) {
+        let mut line = if is_fenced && !in_comment {
+            let text = raw.trim().to_owned();
+            Line { role: Role::Code, is_item: false, starts_paragraph: false, text }
+        } else if number > last_comment_end {
+            Line::new(raw)
+        } else {
+            Line::new(&without_comments(raw, &mut in_comment))
+        };
+        let is_blank = line.text.is_empty() && line.role != Role::Underline;
+        line.starts_paragraph = std::mem::replace(&mut is_after_blank, is_blank);
+        if !is_blank {
+            lines.push(line);
+        }
+    }
+    lines
+}
+
+/// `in_comment` says whether a comment is open, before the line and after it.
+fn without_comments(mut line: &str, in_comment: &mut bool) -> String {
+    let mut visible = String::new();
+    loop {
+        if *in_comment {
+            let Some((_, after)) = line.split_once("-->") else { return visible };
+            line = after;
+        } else {
+            match line.split_once("<!--") {
                 // One that follows a backtick is being talked about.
-                let split = line
-                    .split_once(delimiter)
-                    .filter(|(before, _)| in_comment || !before.ends_with('`'));
-                let (before, after) = split.unwrap_or((line, ""));
-                if !in_comment {
+                Some((before, after)) if !before.ends_with('`') => {
                     visible.push_str(before);
+                    line = after;
                 }
-                if split.is_none() {
-                    return Line::new(&visible);
-                }
-                (in_comment, line) = (!in_comment, after);
+                _ => return visible + line,
             }
-        })
-        .filter(|line| !line.text.is_empty() || line.role == Role::Underline)
+        }
+        *in_comment = !*in_comment;
+    }
 }

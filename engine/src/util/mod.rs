@@ -1,8 +1,13 @@
-//! Helpers for files, paths and text that know nothing of Paqad's process.
+//! Helpers for files, paths and text. They keep no state and start no process.
 
+pub(crate) mod content;
 pub mod digest;
 pub mod files;
 pub mod glob;
+pub(crate) mod language;
+pub mod layout;
+pub(crate) mod lexer;
+pub(crate) mod lines;
 pub(crate) mod markdown;
 pub mod paths;
 pub mod text;

@@ -45,6 +45,14 @@ impl RelPath {
         Self(if self.is_root() { rest.to_owned() } else { format!("{}/{rest}", self.0) })
     }
 
+    /// This path as seen from `folder`, if it lies below that.
+    pub(crate) fn below(&self, folder: &Self) -> Option<Self> {
+        if folder.is_root() {
+            return Some(self.clone());
+        }
+        self.0.strip_prefix(&folder.0)?.strip_prefix('/').map(Self::new)
+    }
+
     /// The root, then each folder down to this path, then the path.
     pub fn descent(&self) -> impl Iterator<Item = Self> {
         let folders = self.0.match_indices('/').map(|(end, _)| Self::new(&self.0[..end]));
@@ -77,6 +85,25 @@ pub fn normalize(path: &Path) -> PathBuf {
         }
     }
     normal
+}
+
+/// Whether the absolute `path` lies below `root`, with no link or `..` on the way.
+pub(crate) fn is_direct(root: &Path, path: &Path) -> bool {
+    let Ok(below) = path.strip_prefix(root) else { return false };
+    let mut walked = root.to_owned();
+    // Below a folder that is not there, there are no links either.
+    let mut kinds = below.iter().map_while(|part| {
+        walked.push(part);
+        walked.symlink_metadata().ok()
+    });
+    below.iter().all(|part| part != "..") && !kinds.any(|kind| kind.is_symlink())
+}
+
+/// [`real`], but quicker for a path below `root`, whose own links must be resolved.
+pub(crate) fn real_near(root: &Path, path: &Path) -> PathBuf {
+    // On other systems, only the disk knows a name's true letter case.
+    let is_real = cfg!(target_os = "linux") && is_direct(root, path);
+    if is_real { path.components().collect() } else { real(path) }
 }
 
 /// Where a write to the absolute `path` would land: every link is followed, even one whose target

@@ -11,9 +11,23 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// The same, unless the bytes hold a NUL, as binary files do.
+pub(crate) fn decode_unless_binary(bytes: &[u8]) -> Option<String> {
+    memchr::memchr(0, bytes).is_none().then(|| decode(bytes).into_owned())
+}
+
 /// The byte-order mark that a text starts with, if any, and the rest.
 pub fn split_mark(text: &str) -> (&str, &str) {
     text.split_at(text.len() - text.trim_start_matches('\u{feff}').len())
+}
+
+/// Reads `true`, `1`, `yes` or `on`, or their opposites, in any letter case.
+pub fn parse_bool(word: &str) -> Option<bool> {
+    match word.trim().to_ascii_lowercase().as_str() {
+        "true" | "1" | "yes" | "on" => Some(true),
+        "false" | "0" | "no" | "off" => Some(false),
+        _ => None,
+    }
 }
 
 /// Reads one of an enum's names, as a person typed it. `what` says what they are names of.

@@ -4,6 +4,8 @@ use std::cell::Cell;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use crate::project::Project;
+
 /// The time for all the commands of one verification. A host must allow its Stop hook longer.
 pub const TIME_LIMIT: Duration = Duration::from_mins(58);
 
@@ -18,6 +20,8 @@ pub trait Runner {
 pub struct Job<'a> {
     /// The line.
     pub command: &'a str,
+    /// The project that it is for.
+    pub project: &'a Project,
     /// Where it runs, within the project.
     pub folder: &'a Path,
     /// Its standard input. With one, its standard output is kept apart, as the answer.
@@ -44,6 +48,13 @@ pub enum Ending {
     Passed,
     /// With another status, described here.
     Failed(String),
+    /// A program that the line itself names could not be started.
+    MissingProgram {
+        /// As the line names it.
+        program: String,
+        /// What the shell said.
+        message: String,
+    },
     /// In a way that says nothing about the code, for this reason.
     Inconclusive(String),
 }
@@ -60,14 +71,14 @@ impl JobOutput {
 }
 
 /// Shares [`TIME_LIMIT`] among the jobs of one verification.
-pub(super) struct TimeBudget<'a> {
+pub(crate) struct TimeBudget<'a> {
     runner: &'a dyn Runner,
     started: Instant,
     used: Cell<bool>,
 }
 
 impl<'a> TimeBudget<'a> {
-    pub(super) fn start(runner: &'a dyn Runner) -> Self {
+    pub(crate) fn start(runner: &'a dyn Runner) -> Self {
         Self { runner, started: Instant::now(), used: Cell::new(false) }
     }
 

@@ -1,66 +1,98 @@
-//! The stages that the agent's own files record, and what the review concluded.
+//! The stages that the agent's own files record, and what each review concluded.
 
-use super::{Grade, Item, Subject};
+use super::input::{File, Input};
+use super::result::{ChangeFolder, Grade, Item, Missing, ReviewResult};
 use crate::change::ChangeStatus;
-use crate::change::artifact::{Artifact, ReviewVerdict};
-use crate::model::stage::Stage;
+use crate::model::artifact::Artifact;
+use crate::model::file_change::Evidence;
+use crate::project::classify::Kind;
+use crate::project::settings::Mode;
+use crate::util::paths::RelPath;
 
-pub(super) fn items(subject: &Subject<'_>) -> Vec<Item> {
-    if subject.features().next().is_none() {
-        return Vec::new();
+pub(super) fn judge(input: &mut Input<'_>) -> Vec<Item> {
+    let items = judge_as_classified(input);
+    let is_about_files = |item: &Item| match item {
+        Item::Review(review) => !review.stale.is_empty(),
+        item => matches!(item, Item::MissingStage { .. } | Item::UnclearAuthor(_)),
+    };
+    // Finding what was only formatted takes the old texts, so it waits until it could matter.
+    if !items.iter().any(is_about_files) {
+        return items;
     }
-    let id = subject.change.map(|change| &change.id);
-    let mut missing: Vec<_> = Artifact::required(subject.is_quick)
-        .iter()
-        .filter(|&&artifact| subject.change.and_then(|change| change.counted(artifact)).is_none())
-        .map(|&artifact| {
-            let earlier = subject.change.is_some_and(|change| change.texts.met(artifact).is_some());
-            let note =
-                if earlier { "; the one there is of earlier work, so write it anew" } else { "" };
-            (artifact.stage(), format!("missing: {}{note}", subject.voice.artifact(id, artifact)))
-        })
-        .collect();
-    if !subject.is_quick && !subject.change.is_some_and(ChangeStatus::docs_are_synced) {
-        let remedy = "missing: update the docs that this work affects, or add a line `Docs:` to \
-            review.md that says why none need it";
-        missing.push((Stage::DocumentationSync, remedy.to_owned()));
+    for (path, file) in &mut input.files {
+        if file.kind == Kind::Feature && input.versions.is_formatting(path, &file.change) {
+            file.kind = Kind::ChecksOnly;
+        }
     }
+    judge_as_classified(input)
+}
 
+fn judge_as_classified(input: &Input<'_>) -> Vec<Item> {
+    let mut by_change: Vec<Vec<(&RelPath, &File)>> = vec![Vec::new(); input.changes.len()];
+    let (mut has_unplanned, mut unclear) = (false, Vec::new());
+    for (path, file) in input.features() {
+        match file.owner {
+            Some(index) => by_change[index].push((path, file)),
+            None if file.change.evidence == Evidence::Unclear => unclear.push(path.clone()),
+            None => has_unplanned = true,
+        }
+    }
+    let has_features = input.features().next().is_some();
     let mut items = Vec::new();
-    if missing.is_empty() {
-        items.push(Item::new(
-            "stages",
-            Grade::Pass,
-            if subject.is_quick {
-                "planned, in the quick lane"
-            } else {
-                "planned, specified, reviewed, docs considered"
-            },
-        ));
-    } else if let Some(grade) = Grade::under(subject.modes.stages) {
-        items.extend(
-            missing.into_iter().map(|(stage, remedy)| Item::new(stage.to_string(), grade, remedy)),
-        );
+    if has_unplanned {
+        items.extend(missing_stages(input, None));
     }
-    items.extend(subject.change.and_then(|change| review(subject, change)));
+    if !unclear.is_empty() && input.modes.stages == Mode::Strict {
+        items.push(Item::UnclearAuthor(unclear));
+    }
+    for (change, files) in input.changes.iter().zip(by_change) {
+        let conclusion = change.conclusion();
+        if !files.is_empty() || (has_features && conclusion.is_some()) {
+            items.extend(missing_stages(input, Some(change)));
+        } else if has_features && !change.is_review_void && change.counted(Artifact::Plan).is_some()
+        {
+            items.push(Item::UnfinishedChange(change.id.clone()));
+        }
+        if let Some(conclusion) = conclusion {
+            let stale = files.iter().filter(|(_, file)| !file.change.is_reviewed);
+            items.push(Item::Review(ReviewResult {
+                change: ChangeFolder::of(change),
+                conclusion,
+                stale: stale.map(|&(path, _)| path.clone()).collect(),
+                is_required: input.modes.stages == Mode::Strict && !change.files.is_quick,
+            }));
+        }
+    }
     items
 }
 
-fn review(subject: &Subject<'_>, change: &ChangeStatus) -> Option<Item> {
-    let verdict = change.verdict()?;
-    let stale =
-        !change.is_reviewed(subject.project, &change.sight(subject.project, subject.features()));
-    let grade = match verdict {
-        ReviewVerdict::NeedsAttention => Grade::Attention,
-        ReviewVerdict::SafeToMerge if !stale => Grade::Pass,
-        ReviewVerdict::SafeToMerge | ReviewVerdict::Inconclusive => Grade::Inconclusive,
+/// What the change lacks, or the one item that says that it lacks nothing.
+fn missing_stages(input: &Input<'_>, change: Option<&ChangeStatus>) -> Vec<Item> {
+    let is_quick = change.map_or(input.is_quick, |change| change.files.is_quick);
+    let mut missing = Vec::new();
+    for &artifact in Artifact::required(is_quick) {
+        match change {
+            Some(change) if change.counted(artifact).is_some() => {}
+            Some(change) if change.texts.met(artifact).is_some() => {
+                missing.push(Missing::NewReview)
+            }
+            _ => missing.push(Missing::Artifact(artifact)),
+        }
+    }
+    let has_docs = match change {
+        Some(change) => change.docs_are_synced(),
+        None => input.files.values().any(|file| file.kind == Kind::Docs),
     };
-    let detail = if stale {
-        format!(
-            "older than the last feature edit, so review.md must be updated (it says {verdict})"
-        )
-    } else {
-        verdict.to_string()
-    };
-    Some(Item::new("review", grade, detail))
+    if !is_quick && !has_docs {
+        missing.push(Missing::Docs);
+    }
+    let folder = change.map(ChangeFolder::of);
+    if missing.is_empty()
+        && let Some(change) = folder
+    {
+        return vec![Item::Stages { change, is_quick }];
+    }
+    let Some(grade) = Grade::under(input.modes.stages) else { return Vec::new() };
+    let item = |missing| Item::MissingStage { change: folder.clone(), missing, grade };
+    missing.into_iter().map(item).collect()
 }

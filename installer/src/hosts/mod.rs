@@ -139,17 +139,6 @@ pub(crate) enum HostContent {
     Generated(String),
 }
 
-/// What other crates may know of a host.
-#[derive(Debug)]
-pub struct Traits {
-    /// What people call it.
-    pub title: &'static str,
-    /// What the user must do before its hooks run.
-    pub approval: &'static str,
-    /// Whether it gets the six helpers.
-    pub has_helpers: bool,
-}
-
 impl Host {
     /// Reads a name as a person typed it.
     pub fn named(name: &str) -> anyhow::Result<Self> {
@@ -164,14 +153,9 @@ impl Host {
         }
     }
 
-    /// Its title, approval step and support for helpers.
-    pub fn traits(self) -> Traits {
-        let spec = self.spec();
-        Traits {
-            title: spec.title(),
-            approval: spec.approval_step(),
-            has_helpers: spec.helper_format().is_some(),
-        }
+    /// Whether it gets the six helpers.
+    pub fn has_helpers(self) -> bool {
+        self.spec().helper_format().is_some()
     }
 
     /// The file from which the agent loads this project's hooks.

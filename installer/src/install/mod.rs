@@ -13,7 +13,7 @@ pub use uninstall::{Removal, uninstall};
 use crate::machine::Machine;
 use crate::managed::{self, Plan, PlanMode};
 use crate::program;
-pub use crate::program::{InstallRecord, InstallRecord as Record, Keg, Origin, Owner};
+pub use crate::program::{InstallRecord, Keg, Origin, Owner};
 use crate::release::Channel;
 use crate::sys::lock::Lock;
 use crate::update::UpdateHistory;

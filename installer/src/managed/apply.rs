@@ -15,7 +15,7 @@ impl Plan {
     /// a read-only folder changes none. If a later step fails, the earlier ones are rolled back,
     /// except for a new program, which is whole and does no harm.
     pub fn apply(&self) -> anyhow::Result<()> {
-        let in_project = self.steps.iter().filter(|step| step.reach != FileScope::Home);
+        let in_project = self.steps.iter().filter(|step| step.scope != FileScope::Home);
         let targets: Vec<_> = in_project.filter_map(Step::target).collect();
         let _lock = self.lock_project(&targets);
 

@@ -32,7 +32,7 @@ pub(super) fn plan(machine: &Machine, mode: PlanMode<'_>, plan: &mut Plan) -> an
     }
     if let Some(effect) = link_or_copy(&running, &stable)? {
         let action = if existing.is_some() { Action::Update } else { Action::Create };
-        plan.steps.push(Step { path: stable, reach: FileScope::Home, action, effect });
+        plan.steps.push(Step { path: stable, scope: FileScope::Home, action, effect });
     }
     Ok(())
 }

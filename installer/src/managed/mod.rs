@@ -22,11 +22,10 @@ pub use plan::{Action, Plan, Step};
 pub use project::{providers, suggested_providers};
 use strum::VariantArray;
 
-pub use self::PlanMode as Occasion;
 use crate::hosts::{Host, HostContent, HostFile, Provider};
 use crate::machine::Machine;
 use crate::migration::{self, Rewrite};
-pub use crate::scope::{FileScope, FileScope as Reach};
+pub use crate::scope::FileScope;
 use crate::templates::{self, fill, template};
 
 pub(crate) const TEAM_SETTINGS: &str = ".paqad/configs/.config.policy";

@@ -35,7 +35,7 @@ pub struct Step {
     /// The file, by the name that the user knows.
     pub path: PathBuf,
     /// Whom it is for.
-    pub reach: FileScope,
+    pub scope: FileScope,
     /// What happens to it.
     pub action: Action,
     pub(super) effect: Effect,
@@ -91,7 +91,7 @@ impl Plan {
     /// Renames `path` out of the way, with `.npm` added, before anything is written there.
     pub(super) fn set_aside(&mut self, path: PathBuf) {
         let effect = Effect::SetAside(crate::migration::home::backup_path(&path));
-        self.steps.push(Step { path, reach: FileScope::Home, action: Action::Rename, effect });
+        self.steps.push(Step { path, scope: FileScope::Home, action: Action::Rename, effect });
     }
 
     pub(super) fn add_file(
@@ -117,7 +117,7 @@ impl Plan {
             FileOutcome::Unchanged => {}
             FileOutcome::EditedByUser => self.steps.push(Step {
                 path: file.path.clone(),
-                reach: file.scope,
+                scope: file.scope,
                 action: Action::Keep,
                 effect: Effect::Nothing,
             }),
@@ -185,7 +185,7 @@ impl Plan {
         };
         self.steps.push(Step {
             path: file.path.clone(),
-            reach: file.scope,
+            scope: file.scope,
             action,
             effect: Effect::Write { target, before, after },
         });

@@ -41,6 +41,6 @@ pub fn set(
     if after != before {
         files::write(&path, after.as_bytes())?;
     }
-    machine.vouch_for(std::slice::from_ref(&path));
+    machine.record_user_writes(std::slice::from_ref(&path));
     Ok(path)
 }

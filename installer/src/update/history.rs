@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
 use paqad_engine::project::settings::{Key, Settings, Value};
+use paqad_engine::state::Document;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +33,10 @@ pub(crate) struct UpdateHistory {
 pub(crate) struct Failure {
     pub(crate) message: String,
     in_a_row: u32,
+}
+
+impl Document for UpdateHistory {
+    const FORMAT: u32 = 1;
 }
 
 impl UpdateHistory {

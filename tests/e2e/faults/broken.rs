@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Agent, Outcome, PAQAD, World, has, patch};
+use crate::support::{Agent, Outcome, PAQAD, PLAN, REVIEW, SPEC, World, has, patch};
 
 const APP: (&str, &str) = ("src/app.txt", "broken");
 
@@ -59,7 +59,7 @@ fn a_crashed_hook_does_not_pass_for_one_that_allows_the_call() {
 }
 
 #[test]
-fn corrupt_state_refuses_nothing_and_the_next_turn_works() {
+fn corrupt_state_asks_for_no_plan_again_and_still_checks_the_work() {
     for garbage in ["{\"format\":1,\"da", ""] {
         let world = World::onboarded();
         world.expect_fault("corrupt");
@@ -69,7 +69,8 @@ fn corrupt_state_refuses_nothing_and_the_next_turn_works() {
         }
         agent.edit(&[APP]).silent();
         agent.edit(&[("src/other.rs", "x")]).silent();
-        has(agent.stop().notice(), &["[inconclusive] state"]);
+        has(agent.stop().refused(), &["the app is broken"]);
+        has(agent.stop_again().notice(), &["[inconclusive] state", "[fail] check test"]);
         has(&world.doctor("Hook faults"), &["warn", "corrupt"]);
 
         agent.prompt("Go on.");
@@ -96,34 +97,38 @@ fn any_one_corrupt_file_never_refuses_a_planned_edit_or_stays_corrupt() {
         agent.develop("three");
         agent.stop().allowed();
         agent.prompt("Go on.");
-        agent.edit(&[crate::support::PLAN]);
+        agent.edit(&[PLAN]);
         agent.develop("four");
         assert!(agent.stop().notice().contains("Safe to merge"), "{}", file.display());
     }
 }
 
 #[test]
-fn unwritable_state_refuses_nothing_and_is_logged_in_the_home() {
+fn unwritable_state_leaves_protection_and_tells_the_user() {
     let world = World::onboarded();
     world.expect_fault(".git/paqad");
     std::fs::remove_dir_all(world.root.join(".git/paqad")).unwrap();
     world.write(".git/paqad", "a file where the folder should be");
     let agent = Agent::at_work(&world, "a");
     agent.edit(&[APP]).silent();
-    agent.stop().silent();
+    has(agent.edit(&[(".paqad/project.toml", "")]).refused(), &["protected"]);
+    has(agent.shell("paqad disable").refused(), &["the user's to run"]);
+    has(agent.stop().notice(), &["this turn is not verified", "Not a directory"]);
     has(&world.doctor("State"), &["fail", "cannot be written"]);
     has(&world.doctor("Hook faults"), &["warn", "hook stop"]);
 }
 
 #[test]
-fn an_unreadable_policy_is_said_and_refuses_nothing() {
+fn an_unreadable_project_file_costs_the_checks_and_no_gate() {
     let world = World::onboarded();
     world.expect_fault("project.toml:3");
     world.set_project("[[check]\n");
     let agent = Agent::new(&world, "a");
-    has(agent.prompt("Go.").notice(), &["not checking this turn", "project.toml:3"]);
-    agent.edit(&[APP]).silent();
-    has(agent.stop().notice(), &["Paqad: Inconclusive"]);
+    has(agent.prompt("Go.").notice(), &["can run no check", "project.toml:3"]);
+    has(agent.edit(&[APP]).refused(), &["plan.md"]);
+    has(agent.edit(&[(".paqad/project.toml", "")]).refused(), &["protected"]);
+    agent.edit(&[PLAN, SPEC, APP, REVIEW]).allowed();
+    has(agent.stop().notice(), &["Paqad: Inconclusive", "project.toml:3", "[pass] review"]);
     has(&world.doctor("Project"), &["fail", "project.toml:3"]);
 }
 
@@ -135,4 +140,73 @@ fn outside_a_project_a_hook_does_nothing() {
     agent.stop().silent();
     assert_eq!(world.snapshot(".."), before);
     assert!(!world.exists(".git/paqad"));
+}
+
+#[test]
+fn no_damaged_file_opens_more_than_the_gate_that_needs_it() {
+    let prepare = || {
+        let world = World::onboarded();
+        world.expect_fault("");
+        world.write("src/dirty.rs", "the user's");
+        let agent = Agent::at_work(&world, "a");
+        agent.script("true");
+        (world, agent)
+    };
+    let count = prepare().0.snapshot(".git/paqad").len();
+    for (index, damage) in
+        (0..count).flat_map(|index| [(index, ""), (index, r#"{"format":9,"data":1}"#)])
+    {
+        let (world, agent) = prepare();
+        let file = world.snapshot(".git/paqad").into_keys().nth(index).unwrap();
+        world.write(&file, damage);
+        let name = file.strip_prefix(world.root.join(".git/paqad")).unwrap().to_str().unwrap();
+        has(agent.edit(&[(".paqad/project.toml", "")]).refused(), &["protected"]);
+        has(agent.shell("codex exec -m other go").refused(), &["model settings"]);
+        // Only the conversation's own record knows whether it has a plan.
+        let is_the_record = name.starts_with("conversations/") && !name.contains("baseline");
+        assert!(is_the_record || agent.edit(&[APP]).reason().is_some(), "{name}");
+        agent.script("echo broken > src/app.txt");
+        let said = agent.receipt();
+        assert!(
+            said.contains("[fail] check test") || said.contains("not verified"),
+            "{name}: {said}"
+        );
+    }
+}
+
+#[test]
+#[cfg(debug_assertions)]
+fn a_turn_whose_last_hook_crashes_is_said_to_be_unverified() {
+    let world = World::onboarded();
+    world.expect_fault("as a test asked");
+    Agent::planned(&world).develop("broken");
+    let answer = Agent::new(&world.with("PAQAD_TEST_PANIC_AT", "hook"), "a").stop();
+    has(answer.notice(), &["this turn is not verified", "paqad verify"]);
+    has(&world.paqad(&["status", "--fail-on=inconclusive"]).inconclusive(), &["Not verified"]);
+}
+
+#[test]
+fn a_stored_document_may_lack_any_field_or_have_new_ones() {
+    let world = World::onboarded();
+    let agent = Agent::planned(&world);
+    agent.develop("two");
+    agent.stop();
+    agent.prompt("Go on.");
+    let state = world.snapshot(".git/paqad");
+    for (file, bytes) in
+        state.iter().filter(|(file, _)| file.extension().is_some_and(|end| end == "json"))
+    {
+        let document: serde_json::Value = serde_json::from_slice(bytes).unwrap();
+        for field in document["data"].as_object().into_iter().flat_map(|data| data.keys()) {
+            let mut changed = document.clone();
+            changed["data"].as_object_mut().unwrap().remove(field);
+            changed["data"]["added_later"] = json!([1]);
+            world.write(file, changed.to_string());
+            // Any fault that this logs fails the test.
+            agent.edit(&[(APP.0, field)]);
+            agent.stop();
+            state.iter().for_each(|(file, bytes)| world.write(file, bytes));
+        }
+    }
+    has(&world.doctor("Hook faults"), &["pass"]);
 }

@@ -77,11 +77,11 @@ fn edits_and_stops_are_all_recorded_and_each_turn_is_blocked_once() {
     {
         answer.allowed();
     }
-    let journal = world.read(".git/paqad/edits.jsonl");
-    let edited: BTreeSet<_> = journal
-        .lines()
-        .map(|row| serde_json::from_str::<Value>(row).unwrap()["path"].to_string())
-        .collect();
+    let journal = world.read(".git/paqad/activity.jsonl");
+    let file = |row| {
+        serde_json::from_str::<Value>(row).unwrap()["action"]["begin"]["files"][0].to_string()
+    };
+    let edited: BTreeSet<_> = journal.lines().map(file).collect();
     assert_eq!(edited.iter().filter(|path| path.contains("src/")).count(), CALLS);
     at_once(&agents, |number, agent| {
         agent

@@ -78,18 +78,15 @@ fn state_is_pruned_by_age_and_number_once_a_day_and_the_ledger_never() {
 #[test]
 fn a_turn_under_way_still_knows_whose_edit_is_whose_when_the_journal_is_shortened() {
     let world = World::onboarded();
-    let journal = ".git/paqad/edits.jsonl";
-    Agent::at_work(&world, "first");
-    world.write(
-        journal,
-        "{\"format\":1,\"conversation\":1,\"path\":\"src/unseen.rs\"}\n".repeat(25_000),
-    );
+    let journal = ".git/paqad/activity.jsonl";
+    Agent::at_work(&world, "first").edit(&[("README.md", "x")]).allowed();
+    world.write(journal, world.read(journal).replace("README.md", "src/unseen.rs").repeat(6000));
     let (idle, other) = (Agent::at_work(&world, "idle"), Agent::at_work(&world, "other"));
     other.edit(&[PLAN, SPEC]).allowed();
     other.edit(&[("src/before.rs", "x")]).allowed();
     end_the_day(&world);
     Agent::at_work(&world, "third");
-    assert!(!world.exists(journal));
+    assert!(world.read(journal).len() < 1000);
     other.edit(&[("src/after.rs", "x")]).allowed();
 
     idle.script("true");

@@ -1,6 +1,7 @@
 //! An agent that calls the hooks in the order and form that its host does.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
@@ -13,6 +14,9 @@ pub const PLAN: (&str, &str) =
 pub const SPEC: (&str, &str) = (".paqad/changes/demo/spec.md", "AC-1: It says two.\n");
 pub const REVIEW: (&str, &str) =
     (".paqad/changes/demo/review.md", "Verdict: safe-to-merge\nDocs: none describe it\n");
+
+/// Gives each command an id of its own.
+static CALLS: AtomicUsize = AtomicUsize::new(0);
 
 /// A patch that writes these files whole.
 pub fn patch(files: &[(&str, &str)]) -> String {
@@ -35,6 +39,8 @@ pub struct Agent {
     identity: Value,
     program: PathBuf,
     pub host: &'static str,
+    /// Whether a hook runs after each command. The hook files of 0.1.0 have none.
+    has_hook_after_commands: bool,
 }
 
 /// A hook's reply.
@@ -89,6 +95,7 @@ impl Agent {
             identity: json!({ "session_id": session, "cwd": world.root }),
             program: PAQAD.into(),
             host: "codex-cli",
+            has_hook_after_commands: true,
         }
     }
 
@@ -117,6 +124,23 @@ impl Agent {
         Self { host, ..self }
     }
 
+    /// The same agent, with the hook files that Paqad 0.1.0 wrote.
+    pub fn with_old_wiring(self) -> Self {
+        Self { has_hook_after_commands: false, ..self }
+    }
+
+    /// The same agent, once it has gone to another folder. Its hooks still start where it did.
+    pub fn in_folder(&self, folder: &str) -> Self {
+        let (mut agent, root) = (self.clone(), self.world.at(folder).root);
+        agent.identity["cwd"] = json!(root);
+        agent
+    }
+
+    /// Where it works.
+    pub fn folder(&self) -> World {
+        self.world.at(self.identity["cwd"].as_str().unwrap())
+    }
+
     /// The host's call that writes a file whole.
     pub fn writing(&self, path: &str, content: &str) -> Value {
         let tool = match self.host {
@@ -124,7 +148,7 @@ impl Agent {
             "gemini-cli" => "write_file",
             _ => return call("apply_patch", &patch(&[(path, content)])),
         };
-        let input = json!({ "file_path": self.world.root.join(path), "content": content });
+        let input = json!({ "file_path": self.folder().root.join(path), "content": content });
         json!({ "tool_name": tool, "tool_input": input })
     }
 
@@ -165,10 +189,12 @@ impl Agent {
     }
 
     pub fn hook(&self, event: &str, fields: Value) -> Answer {
+        self.world.let_file_times_advance();
         let outcome = Outcome::of(
             self.world.command(&self.program).args(["hook", event, self.host]),
             self.payload(fields).as_bytes(),
         );
+        self.world.let_file_times_advance();
         // A fault that cannot be logged goes to standard error.
         let fault = &outcome.stderr;
         assert!(fault.is_empty() || self.world.is_expected_fault(fault), "{fault}");
@@ -196,18 +222,25 @@ impl Agent {
         };
         let answer = self.hook("pre-tool-use", call);
         for (path, text) in files.iter().filter(|_| answer.reason().is_none()) {
-            self.world.write(path, text);
+            self.folder().write(path, text);
         }
         answer
     }
 
     /// Asks, and runs the command unless it is refused.
     pub fn shell(&self, command: &str) -> Answer {
-        let answer = self.hook("pre-tool-use", self.running(command));
-        if answer.reason().is_none() {
-            Outcome::of(self.world.command("sh").args(["-c", command]), b"").ok();
+        let mut call = self.running(command);
+        call["tool_use_id"] = format!("call {}", CALLS.fetch_add(1, Ordering::Relaxed)).into();
+        let answer = self.hook("pre-tool-use", call.clone());
+        if answer.reason().is_some() {
+            return answer;
         }
-        answer
+        Outcome::of(self.folder().command("sh").args(["-c", command]), b"").ok();
+        if !self.has_hook_after_commands {
+            return answer;
+        }
+        let after = self.hook("post-tool-use", call);
+        if answer.0.is_null() { after } else { answer }
     }
 
     /// Runs a command from a script, where Paqad cannot see it.
@@ -224,6 +257,13 @@ impl Agent {
 
     pub fn stop(&self) -> Answer {
         self.hook("stop", json!({ "stop_hook_active": false, "last_assistant_message": "Done." }))
+    }
+
+    /// Ends the turn, a second time if it is blocked, and gives what the user is told.
+    pub fn receipt(&self) -> String {
+        let first = self.stop();
+        let last = if first.reason().is_some() { self.stop_again() } else { first };
+        last.notice().to_owned()
     }
 
     /// The Stop that follows a block.

@@ -2,12 +2,24 @@
 
 use proptest::test_runner::{Config, RngSeed};
 
-/// `PAQAD_TEST_SEED` tries another seed, and `PAQAD_TEST_ROUNDS` that many times the cases.
+fn number(variable: &str) -> u32 {
+    std::env::var(variable).map_or(1, |number| number.parse().unwrap())
+}
+
+/// `PAQAD_TEST_SEED` tries another seed.
+pub fn seed() -> u64 {
+    number("PAQAD_TEST_SEED").into()
+}
+
+/// `PAQAD_TEST_ROUNDS` tries that many times the cases.
+pub fn rounds() -> u32 {
+    number("PAQAD_TEST_ROUNDS")
+}
+
 pub fn config(cases: u32) -> Config {
-    let number = |name| std::env::var(name).map_or(1, |number| number.parse::<u32>().unwrap());
     Config {
-        cases: cases * number("PAQAD_TEST_ROUNDS"),
-        rng_seed: RngSeed::Fixed(number("PAQAD_TEST_SEED").into()),
+        cases: cases * rounds(),
+        rng_seed: RngSeed::Fixed(seed()),
         failure_persistence: None,
         ..Config::default()
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -55,6 +55,13 @@ impl Outcome {
     #[track_caller]
     pub fn ok(self) -> String {
         assert_eq!(self.code, Some(0), "{}\n{}", self.stdout, self.stderr);
+        self.stdout
+    }
+
+    /// Standard output, after exit status 3.
+    #[track_caller]
+    pub fn inconclusive(self) -> String {
+        assert_eq!(self.code, Some(3), "{}\n{}", self.stdout, self.stderr);
         self.stdout
     }
 
@@ -205,6 +212,27 @@ impl World {
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) -> String {
         Outcome::of(self.command("git").args(arguments), b"").ok()
+    }
+
+    /// Runs a command line as the user would.
+    #[track_caller]
+    pub fn sh(&self, line: &str) -> String {
+        Outcome::of(self.command("sh").args(["-c", line]), b"").ok()
+    }
+
+    /// Waits until a file that is written next gets a later time than any so far. A test, unlike a
+    /// person, can act within one tick of an older kernel's clock.
+    pub fn let_file_times_advance(&self) {
+        let file = fs::File::open(&self.base).unwrap();
+        let touch = || {
+            file.set_modified(std::time::SystemTime::now()).unwrap();
+            let metadata = file.metadata().unwrap();
+            (metadata.ctime(), metadata.ctime_nsec())
+        };
+        let first = touch();
+        while touch() == first {
+            std::thread::sleep(std::time::Duration::from_micros(200));
+        }
     }
 
     pub fn commit(&self) {

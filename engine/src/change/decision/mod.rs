@@ -6,13 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use jiff::Timestamp;
-use pending_index::{Entry, OnDisk, PendingIndex};
+use pending_index::{OnDisk, PendingIndex, SeenDecision};
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use crate::project::Project;
 use crate::state::pointers::Pointers;
 use crate::util::digest::ShortHash;
+use crate::util::layout::DECISIONS;
 use crate::util::paths::RelPath;
 use crate::util::{files, text};
 use crate::{Error, Result};
@@ -150,14 +151,14 @@ impl<'a> Decisions<'a> {
     }
 
     fn file(folder: &RelPath, status: Status, id: &str) -> RelPath {
-        folder.join(&format!(".paqad/decisions/{status}/{id}.json"))
+        folder.join(&format!("{DECISIONS}/{status}/{id}.json"))
     }
 
     /// The content of each file with this status, by id.
     fn files(&self, status: Status) -> Result<BTreeMap<String, String>> {
         let mut found = BTreeMap::new();
         for folder in &self.folders {
-            for name in self.project.names(folder.join(&format!(".paqad/decisions/{status}")))? {
+            for name in self.project.names(folder.join(&format!("{DECISIONS}/{status}")))? {
                 if let Some(id) = name.strip_suffix(".json").filter(|id| id.starts_with("D-")) {
                     found.insert(
                         id.to_owned(),
@@ -219,7 +220,7 @@ impl<'a> Decisions<'a> {
             for (id, text) in
                 pending.iter().filter(|(id, _)| self.on_disk(id, &pending).resolutions.is_empty())
             {
-                index.0.entry(id.clone()).or_insert_with(|| Entry::new(text.clone()));
+                index.0.entry(id.clone()).or_insert_with(|| SeenDecision::new(text.clone()));
             }
         })?;
         Ok(self.open(index, &pending))
@@ -251,7 +252,7 @@ impl<'a> Decisions<'a> {
         let text = self.write(&decision)?;
         // In a sandbox this cannot be written, and the next hook does it.
         _ = PendingIndex::update(&self.project.store(), |index| {
-            drop(index.0.insert(decision.id.clone(), Entry::new(text)))
+            drop(index.0.insert(decision.id.clone(), SeenDecision::new(text)))
         });
         Ok(decision.id)
     }

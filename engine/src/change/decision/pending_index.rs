@@ -6,16 +6,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::state::Store;
+use crate::state::{Document, Store};
 use crate::util::digest::ShortHash;
 
 const FILE: &str = "decisions.json";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct PendingIndex(pub(super) BTreeMap<String, Entry>);
+pub(super) struct PendingIndex(pub(super) BTreeMap<String, SeenDecision>);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Entry {
+#[serde(default)]
+pub(super) struct SeenDecision {
     /// The pending file's content.
     pub(super) text: String,
     /// A person has had their say, so a new resolution counts.
@@ -33,6 +34,10 @@ pub(super) struct OnDisk {
     pub(super) resolutions: Vec<ShortHash>,
 }
 
+impl Document for PendingIndex {
+    const FORMAT: u32 = 1;
+}
+
 impl PendingIndex {
     pub(super) fn read(store: &Store) -> Result<Self> {
         Ok(store.read(FILE)?.unwrap_or_default())
@@ -46,7 +51,7 @@ impl PendingIndex {
     }
 }
 
-impl Entry {
+impl SeenDecision {
     pub(super) fn new(text: String) -> Self {
         Self { text, ..Self::default() }
     }

@@ -3,6 +3,8 @@
 //! A tool call then parses only the rules that it could deliver or break, and an edit to the rules
 //! during the turn loosens nothing.
 
+mod index;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -12,7 +14,7 @@ use crate::project::Project;
 use crate::project::classify::Classifier;
 use crate::project::config::{Check, ProjectFile};
 use crate::project::rules::{Haystack, Rule, Rulebook};
-use crate::state::{Store, table};
+use crate::state::Store;
 use crate::util::digest::ShortHash;
 use crate::util::glob::Glob;
 use crate::util::paths::RelPath;
@@ -28,6 +30,9 @@ pub(crate) struct Policy {
     pub(crate) scripts: Vec<RelPath>,
     /// Rule files that could not be read.
     pub(crate) unreadable: Vec<String>,
+    /// Why `project.toml` could not be read. Then there are no checks, and the rest still holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) project_file_error: Option<String>,
 }
 
 /// The rules' texts, which are stored apart because few calls need them.
@@ -42,18 +47,20 @@ enum Row {
         checks: Vec<Check>,
         scripts: Vec<RelPath>,
         unreadable: Vec<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        project_file_error: Option<String>,
     },
     Rule(Rule),
 }
 
-/// The folder of the stored policies. The names of a policy's files start with its tag.
+/// The folder of the stored policies. The names of a policy's files start with its hash.
 pub(crate) const FOLDER: &str = "policies";
 
 fn file(store: &Store, tag: ShortHash, part: &str) -> PathBuf {
     store.folder().join(format!("{FOLDER}/{tag}.{part}"))
 }
 
-/// A rule's tag, its triggers, a NUL and its hints, with a tab after each trigger and hint.
+/// A rule's hash, its triggers, a NUL and its hints, with a tab after each trigger and hint.
 fn key(rule: &Rule) -> String {
     let triggers = rule.triggers.iter().map(|trigger| format!("{trigger}\t"));
     let hints =
@@ -100,34 +107,36 @@ impl Policy {
         Classifier { exempt: &self.exempt, scripts: &self.scripts, host_folders }
     }
 
-    pub(crate) fn read(project: &Project) -> Result<(Self, RuleTexts)> {
-        let ProjectFile { exempt, checks, .. } = ProjectFile::load(project)?;
+    pub(crate) fn read(project: &Project) -> (Self, RuleTexts) {
         let Rulebook { rules, texts, unreadable } = Rulebook::load(project);
-        let scripts = rules.iter().flat_map(|rule| rule.scripts(project)).collect();
-        Ok((
-            Self {
-                exempt,
-                checks,
-                rules,
-                scripts,
-                unreadable: unreadable.iter().map(Problem::to_string).collect(),
-            },
-            texts,
-        ))
+        let mut policy = Self {
+            scripts: rules.iter().flat_map(|rule| rule.scripts(project)).collect(),
+            rules,
+            unreadable: unreadable.iter().map(Problem::to_string).collect(),
+            ..Self::default()
+        };
+        match ProjectFile::load(project) {
+            Ok(file) => (policy.exempt, policy.checks) = (file.exempt, file.checks),
+            Err(error) => policy.project_file_error = Some(error.to_string()),
+        }
+        (policy, texts)
     }
 
-    /// Stores it under a tag of its content, so that turns with the same policy share the files.
+    /// Stores it under the hash of its content, so that turns with the same policy share the files.
     pub(crate) fn save(self, texts: RuleTexts, store: &Store) -> Result<ShortHash> {
         let tag = ShortHash::of(serde_json::to_vec(&self)?);
-        table::write(
+        index::write(
             &file(store, tag, "texts"),
             texts.into_iter().map(|row| (row.0.to_string(), row)),
         )?;
-        let Self { exempt, checks, mut rules, scripts, unreadable } = self;
+        let Self { exempt, checks, mut rules, scripts, unreadable, project_file_error } = self;
         rules.sort_by(|a, b| a.triggers.cmp(&b.triggers));
         let keyed = |rule: Rule| (key(&rule), Row::Rule(rule));
-        let project = (String::new(), Row::Project { exempt, checks, scripts, unreadable });
-        table::write(
+        let project = (
+            String::new(),
+            Row::Project { exempt, checks, scripts, unreadable, project_file_error },
+        );
+        index::write(
             &file(store, tag, "policy"),
             [project].into_iter().chain(rules.into_iter().map(keyed)),
         )?;
@@ -150,10 +159,11 @@ impl Policy {
         wanted: impl FnMut(&str) -> bool,
     ) -> Result<Self> {
         let mut policy = Self::default();
-        for row in table::read(&file(store, tag, "policy"), wanted)? {
+        for row in index::read(&file(store, tag, "policy"), wanted)? {
             match row {
-                Row::Project { exempt, checks, scripts, unreadable } => {
-                    policy = Self { exempt, checks, scripts, unreadable, ..policy }
+                Row::Project { exempt, checks, scripts, unreadable, project_file_error } => {
+                    policy =
+                        Self { exempt, checks, scripts, unreadable, project_file_error, ..policy }
                 }
                 Row::Rule(rule) => policy.rules.push(rule),
             }
@@ -168,6 +178,6 @@ impl Policy {
         rules: &[&Rule],
     ) -> Result<RuleTexts> {
         let keys: BTreeSet<_> = rules.iter().map(|rule| rule.tag.to_string()).collect();
-        Ok(table::read(&file(store, tag, "texts"), |key| keys.contains(key))?.into_iter().collect())
+        Ok(index::read(&file(store, tag, "texts"), |key| keys.contains(key))?.into_iter().collect())
     }
 }

@@ -8,9 +8,9 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, Haystack, Rule, hints};
+use crate::util::lines::LineCounts;
 use crate::util::paths::RelPath;
 use crate::util::text;
-use crate::{Problem, Result};
 
 /// A pattern whose syntax is known to be valid.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -29,6 +29,16 @@ impl Forbid {
             )
         })?;
         Ok(Self { pattern: pattern.to_owned(), hints: hints::of(&syntax) })
+    }
+
+    /// Compiles the pattern, which is slow, and says what is wrong if that fails.
+    pub(super) fn compile_problem(&self, rule: &RelPath) -> Option<String> {
+        Regex::new(&self.pattern).err().map(|error| self.problem(rule, &error))
+    }
+
+    fn problem(&self, rule: &RelPath, error: &regex::Error) -> String {
+        let remedy = "use a smaller count, or `(?-u)` for ASCII classes";
+        format!("{rule}: `{self}` cannot be compiled ({error}); {remedy}")
     }
 }
 
@@ -65,18 +75,26 @@ impl<'a> Matcher<'a> {
         self.patterns.is_empty()
     }
 
+    /// The patterns that were needed and turned out too large to compile. They found nothing.
+    pub(crate) fn problems(&self) -> impl Iterator<Item = String> {
+        self.patterns.iter().filter_map(|Pattern { rule, forbid, compiled }| {
+            Some(forbid.problem(&rule.path, compiled.get()?.as_ref().err()?))
+        })
+    }
+
     /// The forbidden lines of `new` that are not in the old text, which is fetched only if needed.
     pub(crate) fn findings(
         &self,
         path: &RelPath,
         new: &str,
         old: impl FnOnce() -> String,
-    ) -> Result<Vec<Finding>> {
+    ) -> Vec<Finding> {
         let (haystack, mut hits) = (LazyCell::new(|| Haystack::of([new])), BTreeMap::new());
         for pattern @ Pattern { rule, forbid, compiled } in &self.patterns {
             if rule.applies_to(path) && forbid.hints.iter().any(|hint| haystack.holds(hint)) {
-                let regex = compiled.get_or_init(|| Regex::new(&forbid.pattern)).as_ref();
-                let regex = regex.map_err(|error| Problem::new(&rule.path, error))?;
+                let Ok(regex) = compiled.get_or_init(|| Regex::new(&forbid.pattern)) else {
+                    continue;
+                };
                 for (number, line) in
                     (1..).zip(new.lines()).filter(|(_, line)| regex.is_match(line))
                 {
@@ -85,14 +103,11 @@ impl<'a> Matcher<'a> {
             }
         }
         if hits.is_empty() {
-            return Ok(Vec::new());
+            return Vec::new();
         }
         let old = old();
-        let mut excused: BTreeMap<&str, usize> = BTreeMap::new();
-        old.lines().for_each(|line| *excused.entry(line.trim()).or_default() += 1);
-        hits.retain(|_, (line, _)| {
-            excused.get_mut(line).filter(|left| **left > 0).map(|left| *left -= 1).is_none()
-        });
+        let mut old_lines = LineCounts::new(&old);
+        hits.retain(|_, (line, _)| !old_lines.take(line));
         let mut findings = Vec::new();
         for (number, (line, patterns)) in hits {
             let line = text::clip(line, 100);
@@ -102,7 +117,7 @@ impl<'a> Matcher<'a> {
                 message: format!("`{line}` matches `{forbid}`, which {} forbids", rule.path),
             }));
         }
-        Ok(findings)
+        findings
     }
 }
 
@@ -118,9 +133,6 @@ mod tests {
             "  dbg!(a);\nok\ndbg!(a);\n",
             || "dbg!(a);\r\n".to_owned(),
         );
-        assert_eq!(
-            found.unwrap().iter().map(|finding| finding.line).collect::<Vec<_>>(),
-            [Some(3)]
-        );
+        assert_eq!(found.iter().map(|finding| finding.line).collect::<Vec<_>>(), [Some(3)]);
     }
 }

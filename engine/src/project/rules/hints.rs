@@ -49,7 +49,7 @@ fn prefixes(expression: &Hir) -> Option<Vec<String>> {
 #[derive(Debug)]
 pub(crate) struct Haystack {
     bytes: Vec<u8>,
-    /// Marks each three bytes in a row that it has, which rules most hints out without a search.
+    /// A trigram filter, which rules most hints out without a search.
     triples: Vec<bool>,
 }
 

@@ -15,12 +15,11 @@ use serde::{Deserialize, Serialize};
 use crate::project::Project;
 use crate::util::digest::ShortHash;
 use crate::util::glob::Glob;
+pub use crate::util::layout::RULES as FOLDER;
 use crate::util::paths::RelPath;
 use crate::util::{glob, paths};
 use crate::{Problem, Result, shell};
 
-/// Where a project's rules lie.
-pub const FOLDER: &str = "docs/instructions/rules";
 /// The most files and folders that are looked at there. It also ends a loop of links.
 const MAX_ENTRIES: usize = 5000;
 
@@ -157,9 +156,15 @@ impl Rulebook {
         Ok(Vec::new())
     }
 
-    /// Everything that is wrong, each with its file.
+    /// Everything that is wrong, each with its file. It compiles every pattern, so hooks do not ask.
     pub fn problems(&self) -> Vec<String> {
-        let in_rules = self.rules.iter().flat_map(|rule| rule.problems.iter().cloned());
-        self.unreadable.iter().map(Problem::to_string).chain(in_rules).collect()
+        let mut problems: Vec<_> = self.unreadable.iter().map(Problem::to_string).collect();
+        for rule in &self.rules {
+            problems.extend_from_slice(&rule.problems);
+            problems.extend(
+                rule.forbids.iter().filter_map(|forbid| forbid.compile_problem(&rule.path)),
+            );
+        }
+        problems
     }
 }

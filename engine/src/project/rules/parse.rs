@@ -36,7 +36,9 @@ pub(super) fn rule(path: &RelPath, source: &str) -> Rule {
         let outcome = comment
             .ok_or_else(|| "this comment has no `-->`".to_owned())
             .and_then(|(body, _)| apply(&mut rule, body));
-        if let Some(message) = outcome.err().filter(|_| rule.problems.len() < MAX_PROBLEMS) {
+        if let Err(message) = outcome
+            && rule.problems.len() < MAX_PROBLEMS
+        {
             rule.problems.push(Problem::at(path, text::line_of(&visible, at), message).to_string());
         }
     }

@@ -144,7 +144,7 @@ impl Key {
     pub fn parse(self, text: &str) -> Result<Value, String> {
         let word = text.trim().to_ascii_lowercase();
         let value = match self.default_value() {
-            Value::Switch(_) => switch(&word).map(Value::Switch),
+            Value::Switch(_) => crate::util::text::parse_bool(&word).map(Value::Switch),
             Value::Mode(_) => word.parse().ok().map(Value::Mode),
             Value::Entry(_) => word.parse().ok().map(Value::Entry),
             Value::Hours(_) => word.parse().ok().map(Value::Hours),
@@ -154,14 +154,6 @@ impl Key {
         value.ok_or_else(|| {
             format!("`{typed}` is not a value of {self}, which takes {}", self.takes())
         })
-    }
-}
-
-pub(crate) fn switch(word: &str) -> Option<bool> {
-    match word.trim().to_ascii_lowercase().as_str() {
-        "true" | "1" | "yes" | "on" => Some(true),
-        "false" | "0" | "no" | "off" => Some(false),
-        _ => None,
     }
 }
 

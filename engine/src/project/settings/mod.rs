@@ -8,7 +8,6 @@ use std::fmt;
 use std::path::PathBuf;
 
 pub use file::assign;
-pub(crate) use key::switch;
 pub use key::{EntryMode, Key, Layer, Mode, Value};
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -16,14 +15,10 @@ use strum::VariantArray;
 
 use crate::project::Project;
 use crate::state::Store;
+pub use crate::util::layout::{LOCAL_SETTINGS as LOCAL_FILE, TEAM_SETTINGS as TEAM_FOLDER};
 use crate::util::paths::RelPath;
 use crate::util::{files, text};
 use crate::{Problem, Result, git};
-
-/// This developer's settings in a project.
-pub const LOCAL_FILE: &str = ".paqad/.config";
-/// The folder of the team's settings.
-pub const TEAM_FOLDER: &str = ".paqad/configs";
 
 /// What bears on a project from outside it.
 #[derive(Debug, Clone, Default)]
@@ -82,6 +77,13 @@ pub(crate) struct Modes {
     pub(crate) codex: Mode,
 }
 
+impl Default for Modes {
+    /// The least, since a turn's modes are raised to the settings at each call.
+    fn default() -> Self {
+        Self::OFF
+    }
+}
+
 impl Modes {
     pub(crate) const OFF: Self = Self { stages: Mode::Off, rules: Mode::Off, codex: Mode::Off };
 
@@ -120,7 +122,8 @@ impl Settings {
                 settings.add(Layer::Environment, name.clone(), key, value);
             }
         }
-        if environment.variables.get("PAQAD_DISABLED").and_then(|value| switch(value)) == Some(true)
+        if environment.variables.get("PAQAD_DISABLED").and_then(|value| text::parse_bool(value))
+            == Some(true)
         {
             settings.add(
                 Layer::Environment,
@@ -265,7 +268,7 @@ impl Settings {
             committed.add_file(
                 Layer::Team,
                 &file,
-                Ok(git::committed_text(&project.root, "HEAD", &file)),
+                git::committed_text(&project.root, "HEAD", &file),
             );
         }
         let team =

@@ -22,6 +22,8 @@ pub(super) enum Node {
     Pipeline(Vec<Node>),
     /// It runs in a shell of its own, so what it sets is lost.
     Apart(Rc<Node>),
+    /// It runs apart too, and the line does not wait for it.
+    Background(Rc<Node>),
     /// It may not run, so what it sets is unknown afterwards.
     Perhaps(Rc<Node>),
     For {
@@ -58,6 +60,21 @@ pub(super) fn parse(source: &str) -> Result<Option<Node>, GaveUp> {
         .ok()
         .or_else(|| rable::parse(&with_tests_joined(source)?, true).ok());
     Ok(parsed.map(|nodes| Node::Sequence(nodes.iter().map(node).collect())))
+}
+
+/// The lines of a script, counted from 0, on which a top-level command starts. A line that continues
+/// a command, or lies in a block or a here-document, is not one. `None` if it is not valid Bash.
+pub fn command_starts(script: &str) -> Option<Vec<usize>> {
+    let nodes = rable::parse(script, true).ok()?;
+    let characters: Vec<_> = script.chars().collect();
+    let mut lines = Vec::new();
+    for node in nodes.iter().filter(|node| !matches!(node.kind, NodeKind::Empty)) {
+        let before = characters.get(..node.span.start)?;
+        if before.iter().rev().take_while(|&&c| c != '\n').all(|c| c.is_whitespace()) {
+            lines.push(before.iter().filter(|&&c| c == '\n').count());
+        }
+    }
+    Some(lines)
 }
 
 /// Whether the parser is sure to be quick with this text.
@@ -114,7 +131,9 @@ fn node(parsed: &rable::Node) -> Node {
         NodeKind::List { items } => {
             let before = [None].into_iter().chain(items.iter().map(|item| item.operator));
             let step = |(item, before): (&rable::ListItem, _)| match (before, item.operator) {
-                (_, Some(ListOperator::Background)) => Node::Apart(Rc::new(node(&item.command))),
+                (_, Some(ListOperator::Background)) => {
+                    Node::Background(Rc::new(node(&item.command)))
+                }
                 (Some(ListOperator::Or), _) => Node::Perhaps(Rc::new(node(&item.command))),
                 _ => node(&item.command),
             };

@@ -1,0 +1,198 @@
+//! Writes the activity journal, and settles a place by it: takes a snapshot and learns whose each
+//! changed file is.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::context::Hook;
+use super::conversation::{self, Conversation};
+use super::{filing, places};
+use crate::Result;
+use crate::model::tool::Effect;
+use crate::project::Project;
+use crate::project::classify::{Kind, Origin};
+use crate::project::policy::Policy;
+use crate::state::Doc;
+use crate::state::activity::{Action, Cursor, Journal, Row};
+use crate::util::digest::ShortHash;
+use crate::util::paths;
+use crate::verify::Scope;
+use crate::work::{
+    self, Observer, OthersWork, PendingSnapshot, Snapshot, Timeline, Tracker, Unfinished,
+};
+
+/// Adds a row to the journal of each repository that the turn has been in.
+pub(super) fn record(home: &Hook<'_>, conversation: &Conversation, action: &Action) -> Result<()> {
+    home.journal().record(home.caller, action.clone())?;
+    let mut written = vec![home.project.repository.common_dir()];
+    for visit in
+        conversation.visits.iter().filter(|visit| !visit.is_worktree && visit.turn.is_some())
+    {
+        let Ok(project) = Project::at(&visit.root) else { continue };
+        if !written.contains(&project.repository.common_dir()) {
+            written.push(project.repository.common_dir());
+            home.or_log(Journal(project.shared_store()).record(home.caller, action.clone()));
+        }
+    }
+    Ok(())
+}
+
+/// The turn's timeline in this place, or that from `start` on.
+pub(super) fn timeline(
+    hook: &Hook<'_>,
+    conversation: &Conversation,
+    start: Option<Cursor>,
+    unfinished: Unfinished,
+) -> Result<Timeline> {
+    let journal = hook.journal();
+    let start = start.or(hook.place(conversation).map(|place| place.activity_start));
+    let rows = journal.since(start.unwrap_or_else(|| journal.end()))?;
+    Ok(Timeline::new(rows, hook.caller.conversation(), unfinished, journal.now()?))
+}
+
+/// A visited place's tracker lies in the home too, so that it outlives a worktree.
+pub(super) fn tracker_file(home: &Hook<'_>, root: &Path) -> String {
+    let own = home.caller.conversation();
+    if root == home.project.root {
+        return work::tracker_file(own);
+    }
+    let place = ShortHash::of(root.as_os_str().as_encoded_bytes());
+    conversation::file_name(own, &format!("{place}.baseline.json"))
+}
+
+pub(super) fn open_tracker(hook: &Hook<'_>) -> Result<Doc<Tracker>> {
+    let home = hook.home.unwrap_or(hook);
+    home.store.open(&tracker_file(home, &hook.project.root))
+}
+
+/// A place whose `git status` is under way, so that other work can go on meanwhile.
+pub(super) struct Settling<'a> {
+    hook: &'a Hook<'a>,
+    pending: PendingSnapshot,
+    pub(super) started: SystemTime,
+    /// Stands in for the last snapshot where that would save reading files.
+    pub(super) known: Option<Snapshot>,
+}
+
+/// A place that has just been settled. Its tracker is locked, and the caller saves it.
+pub(super) struct Settled<'a> {
+    pub(super) hook: &'a Hook<'a>,
+    pub(super) tracker: Doc<Tracker>,
+    pub(super) timeline: Timeline,
+    others: OthersWork,
+}
+
+impl<'a> Settling<'a> {
+    pub(super) fn start(hook: &'a Hook<'a>) -> Result<Self> {
+        let started = hook.journal().now()?;
+        Ok(Self { hook, pending: PendingSnapshot::start(&hook.project)?, started, known: None })
+    }
+
+    pub(super) fn finish(
+        self,
+        conversation: &mut Conversation,
+        unfinished: Unfinished,
+    ) -> Result<Settled<'a>> {
+        let hook = self.hook;
+        let mut tracker = open_tracker(hook)?;
+        conversation.lost |= tracker.was_lost();
+        let start = if conversation.lost { tracker.activity_start } else { None };
+        let mut timeline = timeline(hook, conversation, start, unfinished)?;
+        let turn = conversation.turn.as_ref();
+        if hook.home.is_none() && turn.is_some_and(|turn| turn.could_write() && !turn.has_ended()) {
+            timeline.is_damaged |= !timeline.has_own_calls();
+        }
+        let no_conflicts = std::collections::BTreeSet::new();
+        let observer = Observer {
+            project: &hook.project,
+            timeline: &timeline,
+            turn_began: turn.and_then(|turn| turn.began).unwrap_or(self.started),
+            resolving: hook.place(conversation).map_or(&no_conflicts, |place| &place.resolving),
+            known: self.known.as_ref(),
+        };
+        let others = observer.settle(&mut tracker, self.pending, self.started)?;
+        Ok(Settled { hook, tracker, timeline, others })
+    }
+}
+
+impl Settled<'_> {
+    /// Files the work under its changes. It reads the turn's policy only if there is any work.
+    pub(super) fn file(&mut self, conversation: &mut Conversation) {
+        let hook = self.hook;
+        if !self.tracker.unverified.is_empty() || !self.tracker.changes.is_empty() {
+            let policy = turn_policy(hook, conversation);
+            let scope = scope(hook, conversation, &policy);
+            hook.or_log(filing::file_work(hook, conversation, &mut self.tracker, scope));
+        }
+    }
+
+    /// Git is about to wipe the times by which other conversations would know their scripts' work.
+    fn tell_other_conversations(&mut self, conversation: &Conversation) -> Result<()> {
+        if self.others.is_empty() {
+            return Ok(());
+        }
+        let (hook, policy) = (self.hook, turn_policy(self.hook, conversation));
+        let is_work = |file: &&PathBuf| {
+            let path = hook.project.relative(file).unwrap_or_default();
+            let kind = policy.classifier(hook.setup.host_folders).kind(&path, Origin::ByProduct);
+            kind == Kind::Feature || !self.tracker.snapshot.is_untracked(&path)
+        };
+        let time = hook.journal().now()?;
+        let row = |(&other, files): (&ShortHash, &Vec<PathBuf>)| {
+            let files =
+                files.iter().filter(is_work).map(|file| file.to_string_lossy().into_owned());
+            Row {
+                time,
+                conversation: other,
+                subagent: None,
+                action: Action::Wrote(files.collect()),
+            }
+        };
+        hook.journal().append(self.others.iter().map(row))
+    }
+}
+
+pub(super) fn turn_policy(hook: &Hook<'_>, conversation: &Conversation) -> Policy {
+    hook.policy(hook.place(conversation).and_then(|place| place.policy))
+}
+
+pub(super) fn scope<'a>(
+    hook: &'a Hook<'_>,
+    conversation: &Conversation,
+    policy: &'a Policy,
+) -> Scope<'a> {
+    let modes = hook.place(conversation).map(|place| place.modes).unwrap_or_default();
+    let modes = modes.stricter(hook.settings.modes());
+    Scope { project: &hook.project, policy, modes, host_folders: hook.setup.host_folders }
+}
+
+/// Notes whose the dirty files are, before git commits or replaces them. A command that brings content
+/// may also merge or remove a worktree, so then all the places of the turn are settled.
+pub(super) fn before_git(
+    home: &Hook<'_>,
+    conversation: &mut Conversation,
+    folders: &[PathBuf],
+    effect: Effect,
+) {
+    let real: Vec<_> =
+        folders.iter().map(|folder| paths::real_near(&home.project.root, folder)).collect();
+    let visited = places::visited(home, conversation);
+    for hook in visited.iter().chain([home]) {
+        let runs_here = real.iter().any(|folder| {
+            Project::root_above(folder)
+                .map_or(hook.home.is_none(), |root| root == hook.project.root)
+        });
+        let may_be_merged =
+            effect.includes_git() && hook.home.is_some() && hook.place(conversation).is_some();
+        if runs_here || may_be_merged {
+            hook.or_log(settle_before_git(hook, conversation));
+        }
+    }
+}
+
+fn settle_before_git(hook: &Hook<'_>, conversation: &mut Conversation) -> Result<()> {
+    let mut settled = Settling::start(hook)?.finish(conversation, Unfinished::RanUntilNow)?;
+    settled.file(conversation);
+    settled.tracker.save()?;
+    settled.tell_other_conversations(conversation)
+}

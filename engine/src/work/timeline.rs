@@ -1,0 +1,342 @@
+//! Who was at work at each moment of a turn, from the activity journal.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::SystemTime;
+
+use crate::model::change_id::ChangeId;
+use crate::model::tool::Effect;
+use crate::state::activity::{Action, Call, Rows};
+use crate::util::digest::ShortHash;
+use crate::util::layout;
+
+/// What to make of a command whose end no hook has seen.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unfinished {
+    /// It ran until this hook.
+    RanUntilNow,
+    /// The turn was interrupted, and the user may have been at work ever since.
+    Interrupted,
+}
+
+/// Who was at work when a file changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Suspect {
+    /// A call of this conversation named the file.
+    Edit,
+    /// A command of this conversation was running.
+    Command(Effect),
+    /// One may have been.
+    Unclear,
+    /// Another conversation named the file, or its script was running.
+    Conversation(ShortHash),
+    /// Another conversation's git was running.
+    AnothersGit,
+    /// No agent was at work.
+    User,
+}
+
+/// The time during which one call could write.
+#[derive(Debug)]
+struct Window {
+    conversation: ShortHash,
+    start: SystemTime,
+    /// `None` while nothing has closed it.
+    end: Option<SystemTime>,
+    /// Whether the call's own hook closed it, rather than whichever came next.
+    is_exact: bool,
+    call: Call,
+}
+
+impl Window {
+    fn contains(&self, time: SystemTime) -> bool {
+        match self.end {
+            None => time >= self.start,
+            // The clock was set back meanwhile.
+            Some(end) if end < self.start => time >= self.start || time < end,
+            Some(end) => (self.start..end).contains(&time),
+        }
+    }
+}
+
+/// The calls of all conversations since this one's turn began.
+#[derive(Debug)]
+pub(crate) struct Timeline {
+    own: ShortHash,
+    /// In the order of their beginning.
+    windows: Vec<Window>,
+    /// The windows of the calls that named each file.
+    by_file: BTreeMap<String, Vec<usize>>,
+    unfinished: Unfinished,
+    now: SystemTime,
+    /// Calls may be missing from it.
+    pub(crate) is_damaged: bool,
+}
+
+impl Timeline {
+    pub(crate) fn new(
+        journal: Rows,
+        own: ShortHash,
+        unfinished: Unfinished,
+        now: SystemTime,
+    ) -> Self {
+        let mut windows: Vec<Window> = Vec::new();
+        let mut open: BTreeMap<(ShortHash, Option<ShortHash>), usize> = BTreeMap::new();
+        let mut by_call = BTreeMap::new();
+        for row in journal.rows {
+            let (conversation, time) = (row.conversation, row.time);
+            let agent = (conversation, row.subagent);
+            let window =
+                |call, end| Window { conversation, start: time, end, is_exact: false, call };
+            // An agent's next hook closes its last window, unless that call's own hook comes later.
+            if !matches!(row.action, Action::Wrote(_))
+                && let Some(index) = open.remove(&agent)
+            {
+                windows[index].end = Some(time);
+            }
+            match row.action {
+                Action::Begin(call) => {
+                    by_call.insert((conversation, call.id), windows.len());
+                    open.insert(agent, windows.len());
+                    windows.push(window(call, None));
+                }
+                Action::End { id, is_in_background } => {
+                    if let Some(index) = by_call.remove(&(conversation, Some(id))) {
+                        let window = &mut windows[index];
+                        (window.end, window.is_exact) = (Some(time), true);
+                        window.call.is_in_background |= is_in_background;
+                    }
+                }
+                Action::Wrote(files) => {
+                    windows.push(window(Call { files, ..Call::default() }, Some(time)))
+                }
+                Action::TurnEnd => {
+                    for (_, index) in open.extract_if(.., |agent, _| agent.0 == conversation) {
+                        windows[index].end = Some(time);
+                    }
+                }
+            }
+        }
+        let mut by_file: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+        for (index, window) in windows.iter_mut().enumerate() {
+            for file in std::mem::take(&mut window.call.files) {
+                by_file.entry(file).or_default().push(index);
+            }
+        }
+        Self { own, windows, by_file, unfinished, now, is_damaged: journal.is_damaged }
+    }
+
+    fn own_windows(&self) -> impl DoubleEndedIterator<Item = &Window> {
+        self.windows.iter().filter(|window| window.conversation == self.own)
+    }
+
+    fn naming(&self, file: &Path) -> impl DoubleEndedIterator<Item = &Window> {
+        let indices = self.by_file.get(&*file.to_string_lossy()).map_or(&[][..], Vec::as_slice);
+        indices.iter().map(|&index| &self.windows[index])
+    }
+
+    /// Whether this conversation has made any call that could write.
+    pub(crate) fn has_own_calls(&self) -> bool {
+        self.own_windows().next().is_some()
+    }
+
+    /// Whether a call of this conversation with such an effect was running at `since` or later.
+    pub(crate) fn ran_since(&self, since: SystemTime, wanted: fn(Effect) -> bool) -> bool {
+        self.own_windows().any(|window| {
+            wanted(window.call.effect) && (window.start >= since || window.contains(since))
+        })
+    }
+
+    /// Whether the clock has been set back to before `time`.
+    pub(crate) fn runs_backwards(&self, time: SystemTime) -> bool {
+        self.now < time
+    }
+
+    /// The absolute paths that this conversation's calls have named, at `since` or later.
+    pub(crate) fn named_since(&self, since: SystemTime) -> impl Iterator<Item = &Path> {
+        let is_recent = move |&index: &usize| {
+            self.windows[index].conversation == self.own && self.windows[index].start >= since
+        };
+        let named = self.by_file.iter().filter(move |(_, indices)| indices.iter().any(is_recent));
+        named.map(|(file, _)| Path::new(file))
+    }
+
+    /// The change that the conversation had open when it last named `file`, or else at `time`.
+    pub(crate) fn change_at(&self, file: &Path, time: SystemTime) -> Option<&ChangeId> {
+        let naming = self.naming(file).rfind(|window| window.conversation == self.own);
+        let window = naming.or_else(|| self.own_windows().rfind(|window| window.start <= time));
+        window?.call.change.as_ref()
+    }
+
+    /// Who wrote `file`, which has changed since the snapshot at `since`, last at `time`.
+    pub(crate) fn suspect(&self, file: &Path, time: SystemTime, since: SystemTime) -> Suspect {
+        let since = if self.runs_backwards(since) { SystemTime::UNIX_EPOCH } else { since };
+        let own_edit = self.naming(file).rfind(|window| window.conversation == self.own);
+        if own_edit.is_some_and(|edit| edit.start >= since) {
+            return Suspect::Edit;
+        }
+        let is_running =
+            |window: &&Window| window.call.effect != Effect::Nothing && window.contains(time);
+        let own = self.own_windows().rfind(is_running);
+        // Of several conversations, the one whose call began last is the likeliest. A window that was
+        // never seen to close counts for less, since its call may be long over.
+        let rival_command = self.windows.iter().rev().filter(is_running).find(|window| {
+            window.conversation != self.own
+                && (window.is_exact || !own.is_some_and(|own| own.is_exact))
+        });
+        let rival_edit = self.naming(file).rfind(|window| window.conversation != self.own);
+        let is_later = |rival: &&Window| own.is_none_or(|own| rival.start > own.start);
+        if let Some(edit) = rival_edit.filter(is_later).filter(|edit| edit.start >= since) {
+            return Suspect::Conversation(edit.conversation);
+        }
+        match (rival_command.filter(is_later), own) {
+            (Some(rival), _) if rival.call.effect == Effect::Git => Suspect::AnothersGit,
+            (Some(rival), _) => Suspect::Conversation(rival.conversation),
+            (None, Some(own))
+                if own.end.is_none() && self.unfinished == Unfinished::Interrupted =>
+            {
+                Suspect::Unclear
+            }
+            (None, Some(own)) => Suspect::Command(own.call.effect),
+            // A subagent's edit can land just after the snapshot for another agent's call.
+            (None, None) if own_edit.is_some_and(|edit| edit.contains(time)) => Suspect::Edit,
+            (None, None) if self.is_damaged || self.had_background_work(time) => Suspect::Unclear,
+            (None, None) => Suspect::User,
+        }
+    }
+
+    fn had_background_work(&self, time: SystemTime) -> bool {
+        self.own_windows().any(|window| {
+            window.call.is_in_background
+                && window.call.effect.includes_script()
+                && window.start <= time
+        })
+    }
+
+    /// The same for a file that has no time of its own, as a deleted one has not. It changed at some
+    /// point up to `latest`, when `folder` above it did.
+    pub(crate) fn suspect_until(
+        &self,
+        file: &Path,
+        folder: &Path,
+        latest: SystemTime,
+        since: SystemTime,
+    ) -> Suspect {
+        let direct = self.suspect(file, latest, since);
+        // A later edit of ours may have touched the folder again.
+        let is_masked = || {
+            let prefix = folder.to_string_lossy().into_owned();
+            let inside = self
+                .by_file
+                .range(prefix.clone()..)
+                .take_while(|(file, _)| file.starts_with(&prefix));
+            let mut edits =
+                inside.flat_map(|(_, indices)| indices).map(|&index| &self.windows[index]);
+            edits.any(|edit| edit.conversation == self.own && edit.contains(latest))
+        };
+        let earlier =
+            || self.own_windows().filter(|window| (since..=latest).contains(&window.start));
+        let has = |wanted: fn(Effect) -> bool| earlier().any(|window| wanted(window.call.effect));
+        let is_decided = match direct {
+            Suspect::Edit | Suspect::Conversation(_) | Suspect::Unclear => true,
+            Suspect::User => !is_masked(),
+            Suspect::Command(_) | Suspect::AnothersGit => false,
+        };
+        if is_decided || !has(Effect::includes_script) {
+            direct
+        } else if has(Effect::includes_git) {
+            Suspect::Command(Effect::GitAndScript)
+        } else {
+            Suspect::Command(Effect::Script)
+        }
+    }
+
+    /// Whether no agent could have written anything that a check reads, from `time` until now.
+    pub(crate) fn is_quiet_since(&self, time: SystemTime) -> bool {
+        let is_recent = |window: &Window| window.start >= time || window.contains(time);
+        let ran_something = self.windows.iter().any(|window| {
+            window.call.effect != Effect::Nothing
+                && (is_recent(window) || window.call.is_in_background)
+        });
+        let edited_something = self.by_file.iter().any(|(file, indices)| {
+            !layout::is_process_record(&file.replace('\\', "/"))
+                && indices.iter().any(|&index| is_recent(&self.windows[index]))
+        });
+        !self.is_damaged && !ran_something && !edited_something
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::state::activity::Row;
+
+    fn at(second: u64) -> SystemTime {
+        SystemTime::UNIX_EPOCH + Duration::from_secs(second)
+    }
+
+    fn begin(id: &str, effect: Effect) -> Action {
+        Action::Begin(Call { id: Some(ShortHash::of(id)), effect, ..Call::default() })
+    }
+
+    fn end(id: &str) -> Action {
+        Action::End { id: ShortHash::of(id), is_in_background: false }
+    }
+
+    /// Who is suspected at each of these seconds, as conversation `a` sees it.
+    fn suspects<const N: usize>(
+        rows: Vec<(u64, &str, Action)>,
+        unfinished: Unfinished,
+        seconds: [u64; N],
+    ) -> [Suspect; N] {
+        let row = |(second, name, action): (u64, &str, Action)| Row {
+            time: at(second),
+            conversation: ShortHash::of(name),
+            subagent: None,
+            action,
+        };
+        let rows = Rows { rows: rows.into_iter().map(row).collect(), is_damaged: false };
+        let timeline = Timeline::new(rows, ShortHash::of("a"), unfinished, at(100));
+        seconds.map(|second| timeline.suspect(Path::new("/f"), at(second), at(0)))
+    }
+
+    const SCRIPT: Suspect = Suspect::Command(Effect::Script);
+
+    #[test]
+    fn a_window_ends_at_its_own_hook_or_else_at_the_next() {
+        let rows = vec![
+            (10, "a", begin("1", Effect::Script)),
+            (20, "a", begin("2", Effect::Nothing)),
+            (30, "a", begin("3", Effect::Script)),
+            (40, "a", begin("4", Effect::Nothing)),
+            (50, "a", end("3")),
+        ];
+        let found = suspects(rows, Unfinished::RanUntilNow, [9, 10, 20, 45, 50]);
+        assert_eq!(found, [Suspect::User, SCRIPT, Suspect::User, SCRIPT, Suspect::User]);
+    }
+
+    #[test]
+    fn an_interrupted_command_leaves_it_unclear() {
+        let rows = || vec![(10, "a", begin("1", Effect::Script))];
+        assert_eq!(suspects(rows(), Unfinished::RanUntilNow, [99]), [SCRIPT]);
+        assert_eq!(suspects(rows(), Unfinished::Interrupted, [99]), [Suspect::Unclear]);
+    }
+
+    #[test]
+    fn the_latest_call_wins_unless_it_never_ended() {
+        let other = Suspect::Conversation(ShortHash::of("b"));
+        let rows = vec![
+            (10, "a", begin("1", Effect::Script)),
+            (20, "b", begin("2", Effect::Script)),
+            (30, "b", end("2")),
+            (40, "b", begin("3", Effect::Script)),
+            (50, "a", end("1")),
+        ];
+        assert_eq!(
+            suspects(rows, Unfinished::RanUntilNow, [15, 25, 45, 55]),
+            [SCRIPT, other, SCRIPT, other]
+        );
+    }
+}
