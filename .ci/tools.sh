@@ -4,6 +4,8 @@
 TOOLS=${PAQAD_CI_TOOLS:-$HOME/.cache/paqad-ci}
 # The oldest Rust that Paqad compiles on. Cross builds use it, and so prove that too.
 CROSS_RUST=1.94.0
+# Paqad 0.1.0.
+RELEASED_COMMIT=da55771
 
 install_packages() {
     local installed sudo=
@@ -69,6 +71,29 @@ install_installer_tools() {
 install_recent_git() {
     conda_environment git 'git>=2.46'
     export RECENT_GIT=$TOOLS/git/bin/git
+}
+
+install_jj() {
+    conda_environment jj jujutsu
+    export JJ_BIN=$TOOLS/jj/bin/jj
+}
+
+# Builds the commit $2 of this repository, and leaves its program in the folder $1.
+build_commit() {
+    mkdir -p "$1/source"
+    git archive "$2" | tar -x -C "$1/source" || return
+    cargo build --quiet --locked --bin paqad --manifest-path "$1/source/Cargo.toml" --target-dir target || return
+    cp target/debug/paqad "$1/paqad"
+    rm -rf "$1/source"
+}
+
+# The tests of updating and of rolling back drive the last release, which a shallow clone does not have.
+install_released_program() {
+    local folder=$TOOLS/paqad-$RELEASED_COMMIT
+    if [ -e "$folder/.complete" ] || git cat-file -e "$RELEASED_COMMIT" 2>/dev/null; then
+        once "$folder" build_commit "$folder" "$RELEASED_COMMIT"
+        export RELEASED_BIN=$folder/paqad
+    fi
 }
 
 install_zig() {

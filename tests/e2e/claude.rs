@@ -299,3 +299,31 @@ fn work_in_a_worktree_that_the_agent_enters_is_verified() {
     has(&main.replies[6], &["error: the app is broken"]);
     assert_eq!(world.read("src/app.txt"), "one\n");
 }
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn an_isolated_subagent_works_under_its_parents_plan_and_is_verified() {
+    let world = setup();
+    let task = json!({ "subagent_type": "general-purpose", "description": "Write", "prompt": TASK, "isolation": "worktree", "run_in_background": false });
+    let helper = vec![bash("echo broken > src/app.txt"), say("Written.")];
+    let delegate = Step(tool("Agent", &task).0, helper);
+    let steps = vec![
+        write(&world, PLAN),
+        write(&world, SPEC),
+        delegate,
+        write(&world, REVIEW),
+        say("Done."),
+    ];
+    let [main, helper] = run(&world, steps, 1);
+    lacks(&helper.all(), REFUSED);
+    has(&main.replies[4], &["error: the app is broken"]);
+    assert_eq!(world.read("src/app.txt"), "one\n");
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_hook_closes_each_command_whether_or_not_it_fails() {
+    let world = setup();
+    run(&world, vec![bash("sh -c true"), bash("sh -c 'exit 7'")], 1);
+    assert_eq!(world.read(".git/paqad/activity.jsonl").matches(r#"{"end":"#).count(), 2);
+}

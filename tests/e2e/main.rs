@@ -37,3 +37,4 @@ mod turns;
 mod upgrade;
 mod verdicts;
 mod verification;
+mod walk;

@@ -41,11 +41,11 @@ impl Assignment {
         }
         // Unreviewed work must not pass under another change's review.
         // A change whose folder was deleted or renamed answers for nothing.
-        let existing =
+        let existing: Vec<_> =
             (0..changes.len()).filter(|&index| !changes[index].texts.is_empty()).collect();
         let fallback = [under_way, reviewed].into_iter().find(|indices| !indices.is_empty());
         Self {
-            by_id: changes.iter().map(|change| change.id.clone()).zip(0..).collect(),
+            by_id: existing.iter().map(|&index| (changes[index].id.clone(), index)).collect(),
             by_named_path,
             is_reviewed,
             fallback: fallback.unwrap_or(existing),

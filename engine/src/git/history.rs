@@ -61,8 +61,8 @@ pub(crate) struct History {
     pub(crate) before_commits: Option<Commit>,
     /// The files of the commits that concluded a merge, a cherry-pick or a step of a rebase.
     pub(crate) resolved: BTreeSet<RelPath>,
-    /// The files of the stashes that are new.
-    pub(crate) stashed: BTreeSet<RelPath>,
+    /// The files of the stashes that are new, and of the commits that were left on another branch.
+    pub(crate) put_aside: BTreeSet<RelPath>,
     pub(crate) stashes_differ: bool,
     /// Whether a pull, a switch or the like moved `HEAD`.
     pub(crate) has_brought_content: bool,
@@ -79,10 +79,13 @@ impl History {
         now: &Position,
     ) -> Result<Self> {
         let mut history = Self { stashes_differ: before.stashes != now.stashes, ..Self::default() };
-        let new_stashes = now.stashes.iter().filter(|stash| !before.stashes.contains(stash));
-        let new_stashes: Vec<_> = new_stashes.collect();
-        if !new_stashes.is_empty() {
-            history.stashed = stashed_files(folder, &new_stashes)?;
+        if history.stashes_differ {
+            let mut new = reflog::stashes(repository);
+            new.retain(|stash| !before.stashes.contains(&stash.new));
+            // All worktrees share one list of stashes.
+            let others = repository.branches_of_other_worktrees();
+            new.retain(|stash| !others.iter().any(|branch| stash.is_stash_on(branch)));
+            history.put_aside = stashed_files(folder, &new)?;
         }
         let has_moved = before.head != now.head;
         if has_moved && let Some(head) = &now.head {
@@ -102,6 +105,10 @@ impl History {
 
         let commits = caused_by(Cause::Commit).map(|entry| (&entry.new, entry.old.as_ref()));
         history.committed = diff::changed_by(folder, commits)?;
+        if !history.committed.is_empty() && moves.iter().any(Move::is_switch) {
+            let made: Vec<_> = caused_by(Cause::Commit).collect();
+            history.put_aside.extend(files_left_behind(folder, &made)?);
+        }
         let resolutions = caused_by(Cause::Resolution).map(|entry| (&entry.new, None));
         history.resolved = diff::changed_by(folder, resolutions)?;
         Ok(history)
@@ -113,9 +120,22 @@ impl History {
     }
 }
 
+/// The files of those among the commits that `HEAD` does not have.
+fn files_left_behind(folder: &Path, commits: &[&Move]) -> Result<BTreeSet<RelPath>> {
+    let names: Vec<_> = commits.iter().map(|entry| entry.new.as_str()).collect();
+    let listing =
+        super::run(folder, &[&["rev-list"], &names[..], &["--not", "HEAD", "--"]].concat())?;
+    let left: BTreeSet<_> = listing.lines().collect();
+    let commits = commits.iter().filter(|entry| left.contains(entry.new.as_str()));
+    diff::changed_by(folder, commits.map(|entry| (&entry.new, entry.old.as_ref())))
+}
+
 /// A stash is a merge of `HEAD`, the index and, with `--include-untracked`, a commit of those files.
-fn stashed_files(folder: &Path, stashes: &[&Commit]) -> Result<BTreeSet<RelPath>> {
-    let names: Vec<_> = stashes.iter().map(|stash| stash.as_str()).collect();
+fn stashed_files(folder: &Path, stashes: &[Move]) -> Result<BTreeSet<RelPath>> {
+    if stashes.is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    let names: Vec<_> = stashes.iter().map(|stash| stash.new.as_str()).collect();
     let listing =
         super::run(folder, &[&["rev-list", "--no-walk", "--parents"], &names[..]].concat())?;
     let lines: Vec<Vec<_>> =

@@ -95,6 +95,20 @@ impl Repository {
         files::names(&folder).unwrap_or_default().iter().filter_map(read).collect()
     }
 
+    fn branches_of_other_worktrees(&self) -> Vec<String> {
+        let common = self.common_dir();
+        let linked = files::names(&common.join("worktrees")).unwrap_or_default();
+        let mut git_dirs: Vec<_> =
+            linked.iter().map(|name| common.join("worktrees").join(name)).collect();
+        git_dirs.push(common);
+        git_dirs.retain(|git_dir| *git_dir != self.git_dir);
+        let branch = |git_dir: &PathBuf| {
+            let head = files::read_text(&git_dir.join("HEAD")).ok().flatten()?;
+            Some(head.trim().strip_prefix("ref: refs/heads/")?.to_owned())
+        };
+        git_dirs.iter().filter_map(branch).collect()
+    }
+
     /// Whether git lists `path`, from the top, as a conflict of the merge under way.
     pub(crate) fn lists_conflict(&self, path: &RelPath) -> bool {
         // Each follows a comment mark and a tab.

@@ -73,6 +73,17 @@ impl Move {
         }
     }
 
+    pub(super) fn is_switch(&self) -> bool {
+        self.message.starts_with("checkout:")
+    }
+
+    /// A stash's message starts with `WIP on BRANCH:` or `On BRANCH:`.
+    pub(super) fn is_stash_on(&self, branch: &str) -> bool {
+        self.message
+            .split_once(':')
+            .is_some_and(|(start, _)| start.rsplit(' ').next() == Some(branch))
+    }
+
     /// Whether it was made in an earlier second than `time`.
     pub(super) fn is_before(&self, time: SystemTime) -> bool {
         self.mark.time < time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs()

@@ -48,10 +48,15 @@ pub(super) fn build<'a>(
     let (hook, tracker) = (place.hook, &*place.tracker);
     let (mut work, mut changes, mut found) = (tracker.unverified.clone(), Vec::new(), Vec::new());
     let tampered = tampering::changed(place, conversation, scope.policy);
-    let is_new = |(path, file): (&_, &FileChange)| {
+    let is_new = |(path, file): &(&RelPath, &FileChange)| {
         file.told == Told::Nobody && scope.is_work(path, scope.kind(path, file))
     };
-    let novelty = if !tampered.is_empty() || work.iter().any(is_new) {
+    let first_new = work.iter().find(is_new).map(|(path, _)| path);
+    log::debug!(
+        "new since the last verdict: {first_new:?}, and the reviews of {:?}",
+        tracker.reviewed
+    );
+    let novelty = if !tampered.is_empty() || first_new.is_some() {
         Novelty::Work
     } else if tracker.reviewed.is_empty() {
         Novelty::Nothing

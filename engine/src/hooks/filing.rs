@@ -53,14 +53,15 @@ pub(super) fn file_work(
         files.docs |= has_docs;
         for path in paths {
             let Some(file) = tracker.unverified.get_mut(&path) else { continue };
-            file.change = Some(status.id.clone());
             files.coverage.note(&hook.project.root, &path);
             if hook.home.is_some() {
                 file.is_reviewed = status.covers(&hook.project.root, &path, file);
             }
+            // What may not be the agent's is tied to no change, so any review that has seen it will do.
             if file.evidence == Evidence::Unclear {
                 continue;
             }
+            file.change = Some(status.id.clone());
             files.is_quick = conversation.is_quick();
             files.awaits_verification = true;
             if status.root != hook.project.root {

@@ -47,17 +47,26 @@ pub(super) fn targets<'a>(project: &Project, files: &[Located<'a>]) -> Vec<Targe
         .collect()
 }
 
+/// The roots of the projects that hold these folders. A folder in none counts as the home's.
+pub(super) fn roots(home: &Hook<'_>, folders: &[PathBuf]) -> BTreeSet<PathBuf> {
+    let root = |folder: &PathBuf| {
+        if folder == home.setup.workdir {
+            return home.project.root.clone();
+        }
+        let real = paths::real_near(&home.project.root, folder);
+        Project::root_above(&real).unwrap_or(&home.project.root).to_owned()
+    };
+    folders.iter().map(root).collect()
+}
+
 /// The projects besides the home that hold any of these files or folders.
 pub(super) fn others<'a>(
     home: &'a Hook<'a>,
     files: &[Located<'_>],
     folders: &[PathBuf],
 ) -> Vec<Hook<'a>> {
-    let mut roots: BTreeSet<_> = files.iter().filter_map(|file| file.root.clone()).collect();
-    for folder in folders.iter().filter(|&folder| folder != home.setup.workdir) {
-        let real = paths::real_near(&home.project.root, folder);
-        roots.extend(Project::root_above(&real).map(Path::to_owned));
-    }
+    let mut roots = roots(home, folders);
+    roots.extend(files.iter().filter_map(|file| file.root.clone()));
     roots.remove(&home.project.root);
     roots.iter().filter_map(|root| home.visit(root)).collect()
 }

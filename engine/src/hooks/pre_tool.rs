@@ -15,6 +15,7 @@ use crate::model::tool::Effect;
 use crate::project::policy::Policy;
 use crate::shell::Effects;
 use crate::state::activity::{self, Action};
+use crate::util::paths;
 
 /// All that can be seen of a call before it runs.
 struct ToolCall {
@@ -197,7 +198,13 @@ fn begin(
     }
     let CallInfo { id, is_in_background } = call.info;
     let change = conversation.link.change.clone();
-    let row = activity::Call { id: Some(id), effect, is_in_background, files: named, change };
+    let mut places = Vec::new();
+    if effect.includes_script() {
+        places =
+            places::roots(home, &call.folders).into_iter().map(|root| paths::hash(&root)).collect();
+    }
+    let row =
+        activity::Call { id: Some(id), effect, is_in_background, files: named, places, change };
     settling::record(home, conversation, &Action::Begin(row))?;
     if effect.includes_script()
         && let Some(line) = &call.line

@@ -155,14 +155,20 @@ fn wind_up<'a>(settling: Settling<'a>, conversation: &mut Conversation) -> Resul
         let scripts = settling::turn_policy(hook, conversation).scripts;
         tracker.unverified.retain(|path, _| !protection::is_policy(path, &scripts));
     }
+    // The user's write may have hidden that of a script, in a turn that never came to its receipt.
+    if conversation.turn.as_ref().is_some_and(|turn| turn.has_run_commands() && !turn.has_ended()) {
+        for remark in tracker.remarks.values_mut().filter(|remark| **remark == Remark::NotByAgent) {
+            *remark = Remark::Interrupted;
+        }
+    }
+    tracker.remarks.retain(|_, remark| *remark != Remark::NotByAgent);
     // The agent is never asked about an earlier turn's unclear files. Within an open change they are
     // still verified.
     let has_change = hook.link(conversation).change.is_some();
-    tracker.remarks.retain(|_, remark| *remark != Remark::NotByAgent);
     for (path, file) in
         tracker.unverified.iter_mut().filter(|(_, file)| file.evidence == Evidence::Unclear)
     {
-        if !has_change && file.told == Told::Nobody {
+        if !has_change && file.told != Told::User {
             tracker.remarks.insert(path.clone(), Remark::Interrupted);
         }
         file.told = Told::Agent;

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use super::context::Hook;
 use super::conversation::{self, Conversation};
-use super::{filing, places};
+use super::{filing, places, worktree};
 use crate::Result;
 use crate::model::tool::Effect;
 use crate::project::Project;
@@ -14,11 +14,10 @@ use crate::project::classify::{Kind, Origin};
 use crate::project::policy::Policy;
 use crate::state::Doc;
 use crate::state::activity::{Action, Cursor, Journal, Row};
-use crate::util::digest::ShortHash;
 use crate::util::paths;
 use crate::verify::Scope;
 use crate::work::{
-    self, Observer, OthersWork, PendingSnapshot, Snapshot, Timeline, Tracker, Unfinished,
+    self, Observer, OthersWrite, PendingSnapshot, Snapshot, Timeline, Tracker, Unfinished,
 };
 
 /// Adds a row to the journal of each repository that the turn has been in.
@@ -47,7 +46,13 @@ pub(super) fn timeline(
     let journal = hook.journal();
     let start = start.or(hook.place(conversation).map(|place| place.activity_start));
     let rows = journal.since(start.unwrap_or_else(|| journal.end()))?;
-    Ok(Timeline::new(rows, hook.caller.conversation(), unfinished, journal.now()?))
+    Ok(Timeline::new(
+        rows,
+        hook.caller.conversation(),
+        paths::hash(&hook.project.root),
+        unfinished,
+        journal.now()?,
+    ))
 }
 
 /// A visited place's tracker lies in the home too, so that it outlives a worktree.
@@ -56,7 +61,7 @@ pub(super) fn tracker_file(home: &Hook<'_>, root: &Path) -> String {
     if root == home.project.root {
         return work::tracker_file(own);
     }
-    let place = ShortHash::of(root.as_os_str().as_encoded_bytes());
+    let place = paths::hash(root);
     conversation::file_name(own, &format!("{place}.baseline.json"))
 }
 
@@ -79,7 +84,6 @@ pub(super) struct Settled<'a> {
     pub(super) hook: &'a Hook<'a>,
     pub(super) tracker: Doc<Tracker>,
     pub(super) timeline: Timeline,
-    others: OthersWork,
 }
 
 impl<'a> Settling<'a> {
@@ -111,7 +115,8 @@ impl<'a> Settling<'a> {
             known: self.known.as_ref(),
         };
         let others = observer.settle(&mut tracker, self.pending, self.started)?;
-        Ok(Settled { hook, tracker, timeline, others })
+        hook.or_log(tell_other_conversations(hook, conversation, &tracker.snapshot, &others));
+        Ok(Settled { hook, tracker, timeline })
     }
 }
 
@@ -125,31 +130,27 @@ impl Settled<'_> {
             hook.or_log(filing::file_work(hook, conversation, &mut self.tracker, scope));
         }
     }
+}
 
-    /// Git is about to wipe the times by which other conversations would know their scripts' work.
-    fn tell_other_conversations(&mut self, conversation: &Conversation) -> Result<()> {
-        if self.others.is_empty() {
-            return Ok(());
-        }
-        let (hook, policy) = (self.hook, turn_policy(self.hook, conversation));
-        let is_work = |file: &&PathBuf| {
-            let path = hook.project.relative(file).unwrap_or_default();
-            let kind = policy.classifier(hook.setup.host_folders).kind(&path, Origin::ByProduct);
-            kind == Kind::Feature || !self.tracker.snapshot.is_untracked(&path)
-        };
-        let time = hook.journal().now()?;
-        let row = |(&other, files): (&ShortHash, &Vec<PathBuf>)| {
-            let files =
-                files.iter().filter(is_work).map(|file| file.to_string_lossy().into_owned());
-            Row {
-                time,
-                conversation: other,
-                subagent: None,
-                action: Action::Wrote(files.collect()),
-            }
-        };
-        hook.journal().append(self.others.iter().map(row))
+/// Git or a later write may wipe the times by which other conversations would know their scripts' work.
+fn tell_other_conversations(
+    hook: &Hook<'_>,
+    conversation: &Conversation,
+    now: &Snapshot,
+    writes: &[OthersWrite],
+) -> Result<()> {
+    if writes.is_empty() {
+        return Ok(());
     }
+    let policy = turn_policy(hook, conversation);
+    let (classifier, mut rows) = (policy.classifier(hook.setup.host_folders), Vec::new());
+    for OthersWrite { conversation, path, time } in writes {
+        if classifier.kind(path, Origin::ByProduct) == Kind::Feature || !now.is_untracked(path) {
+            let action = Action::Wrote(hook.project.root.join(path).to_string_lossy().into_owned());
+            rows.push(Row { time: *time, conversation: *conversation, subagent: None, action });
+        }
+    }
+    hook.journal().append(rows)
 }
 
 pub(super) fn turn_policy(hook: &Hook<'_>, conversation: &Conversation) -> Policy {
@@ -174,14 +175,10 @@ pub(super) fn before_git(
     folders: &[PathBuf],
     effect: Effect,
 ) {
-    let real: Vec<_> =
-        folders.iter().map(|folder| paths::real_near(&home.project.root, folder)).collect();
+    let roots = places::roots(home, folders);
     let visited = places::visited(home, conversation);
     for hook in visited.iter().chain([home]) {
-        let runs_here = real.iter().any(|folder| {
-            Project::root_above(folder)
-                .map_or(hook.home.is_none(), |root| root == hook.project.root)
-        });
+        let runs_here = roots.contains(&hook.project.root);
         let may_be_merged =
             effect.includes_git() && hook.home.is_some() && hook.place(conversation).is_some();
         if runs_here || may_be_merged {
@@ -192,7 +189,9 @@ pub(super) fn before_git(
 
 fn settle_before_git(hook: &Hook<'_>, conversation: &mut Conversation) -> Result<()> {
     let mut settled = Settling::start(hook)?.finish(conversation, Unfinished::RanUntilNow)?;
+    if hook.home.is_none() {
+        worktree::salvage_removed(&mut settled, conversation);
+    }
     settled.file(conversation);
-    settled.tracker.save()?;
-    settled.tell_other_conversations(conversation)
+    settled.tracker.save()
 }

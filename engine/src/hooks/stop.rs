@@ -43,7 +43,7 @@ pub(super) fn stop(home: &Hook<'_>, end: &TurnEnd) -> Result<Verdict> {
     let mut notes = Notes::default();
     let elsewhere = settle_visits(&mut at_home, &mut conversation, &visited, &policies, &mut notes);
     worktree::remark_on_strays(&mut at_home, began);
-    salvage_removed(&mut at_home, &mut conversation, &home_policy);
+    worktree::salvage_removed(&mut at_home, &mut conversation);
     at_home.file(&mut conversation);
     let pending = decisions::show_pending(home, &mut conversation);
     record_markers(home, &conversation, &end.message);
@@ -109,18 +109,6 @@ fn settle_visits<'a>(
         }
     }
     places
-}
-
-fn salvage_removed(at_home: &mut Settled<'_>, conversation: &mut Conversation, policy: &Policy) {
-    let hook = at_home.hook;
-    let scope = settling::scope(hook, conversation, policy);
-    let removed: Vec<_> = conversation
-        .visits
-        .extract_if(.., |visit| !visit.root.join(layout::MARKER).exists())
-        .collect();
-    for visit in removed {
-        hook.or_log(worktree::salvage(at_home, conversation, &visit.root, scope));
-    }
 }
 
 /// Why the work is left for a later end of turn, if it is.

@@ -1,10 +1,10 @@
 //! Work in the other worktrees of the conversation's repository: finding it, and following it home.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::context::Hook;
-use super::conversation::Conversation;
+use super::conversation::{Conversation, Visit};
 use super::settling::{self, Settled};
 use crate::Result;
 use crate::change::Change;
@@ -12,6 +12,7 @@ use crate::git::{Fetch, Repository};
 use crate::model::artifact::Artifact;
 use crate::model::file_change::{ChangeSet, Evidence};
 use crate::project::Project;
+use crate::util::layout;
 use crate::util::paths::RelPath;
 use crate::verify::Scope;
 use crate::work::{self, Mover, Remark, Suspect, Timeline, Tracker, Versions};
@@ -88,11 +89,21 @@ pub(super) fn bring_home(
     }
 }
 
-/// The same for a worktree that has been removed. The user is told of what went with it.
-pub(super) fn salvage(
+/// The same for the worktrees that have been removed. The user is told of what went with them.
+pub(super) fn salvage_removed(home: &mut Settled<'_>, conversation: &mut Conversation) {
+    let is_removed = |visit: &mut Visit| !visit.root.join(layout::MARKER).exists();
+    let removed: Vec<_> = conversation.visits.extract_if(.., is_removed).collect();
+    for visit in removed {
+        let (hook, policy) = (home.hook, settling::turn_policy(home.hook, conversation));
+        let scope = settling::scope(hook, conversation, &policy);
+        hook.or_log(salvage(home, conversation, &visit.root, scope));
+    }
+}
+
+fn salvage(
     home: &mut Settled<'_>,
     conversation: &mut Conversation,
-    root: &std::path::Path,
+    root: &Path,
     scope: Scope<'_>,
 ) -> Result<()> {
     let file_name = settling::tracker_file(home.hook, root);
@@ -126,7 +137,7 @@ fn take_over(
         }
     }
     for (path, file) in arrived {
-        home.tracker.remarks.remove(&path);
+        home.tracker.withdraw_remark(&path);
         home.tracker.unverified.entry(path).or_insert(file);
     }
     worktree.unverified.clear();

@@ -45,7 +45,7 @@ pub(crate) struct FileChange {
 }
 
 /// Who has heard the verdict on a file since the agent last wrote it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Told {
     #[default]

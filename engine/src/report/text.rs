@@ -140,7 +140,7 @@ pub(crate) fn remarks(
                 "is not verified, because it lies in a repository or worktree that has no Paqad project."
             }
             Remark::Interrupted => {
-                "changed while a command of an earlier turn may still have been running, and is not verified. `paqad verify` checks it."
+                "changed during or after a turn that was interrupted, and is not verified. `paqad verify` checks it."
             }
             Remark::NotByAgent => {
                 "changed during this turn, but not by the agent. `paqad verify` checks it."

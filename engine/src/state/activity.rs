@@ -36,9 +36,9 @@ pub(crate) enum Action {
     Begin(Call),
     /// A call has returned, though what it started may go on.
     End { id: ShortHash, is_in_background: bool },
-    /// Another conversation saw that this one's command had written these files, just before git
-    /// could wipe that trace.
-    Wrote(Vec<String>),
+    /// Another conversation saw that this one's command had written this file, before git could
+    /// wipe that trace. The row has the file's time, and so is out of order.
+    Wrote(String),
     /// The turn has ended, and with it every call.
     TurnEnd,
 }
@@ -52,6 +52,9 @@ pub(crate) struct Call {
     pub(crate) is_in_background: bool,
     /// The absolute paths that it visibly writes.
     pub(crate) files: Vec<String>,
+    /// The hashes of the roots of the projects and worktrees that it runs in. Empty if not known.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) places: Vec<ShortHash>,
     /// The conversation's change at the time.
     pub(crate) change: Option<ChangeId>,
 }

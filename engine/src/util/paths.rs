@@ -5,6 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::digest::ShortHash;
+
 /// The most links followed for one path, as on Linux.
 const MAX_LINKS: usize = 40;
 
@@ -130,6 +132,10 @@ pub fn real(path: &Path) -> PathBuf {
         }
     }
     normalize(&path)
+}
+
+pub(crate) fn hash(path: &Path) -> ShortHash {
+    ShortHash::of(path.as_os_str().as_encoded_bytes())
 }
 
 #[cfg(test)]

@@ -1,26 +1,26 @@
 //! Gives one changed file to its author, and keeps the tracker in step.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::authorship::{self, Author, GitFacts};
 use super::diff::Versions;
-use super::follow::{Mover, follow, is_present};
-use super::snapshot::{FileReader, Snapshot, is_submodule};
+use super::follow::Mover;
+use super::snapshot::{FileReader, Snapshot};
 use super::timeline::{Suspect, Timeline};
 use super::tracker::{Remark, Tracker};
+use crate::git::Repository;
 use crate::git::history::{History, Position};
-use crate::git::{self, Repository};
 use crate::model::artifact::Artifact;
 use crate::model::change_id::ChangeId;
 use crate::model::file_change::{Evidence, FileChange, Told};
 use crate::model::tool::Effect;
 use crate::project::Project;
-use crate::util::content::{self, Content};
 use crate::util::digest::ShortHash;
 use crate::util::paths::RelPath;
-use crate::util::{files, lines};
+use crate::util::{content, files};
 
 /// What a conversation knows of its turn, besides its tracker.
 pub(crate) struct Observer<'a> {
@@ -33,8 +33,13 @@ pub(crate) struct Observer<'a> {
     pub(crate) known: Option<&'a Snapshot>,
 }
 
-/// The files that other conversations' commands have written, by conversation.
-pub(crate) type OthersWork = BTreeMap<ShortHash, Vec<PathBuf>>;
+/// A file that another conversation's script has written.
+#[derive(Debug)]
+pub(crate) struct OthersWrite {
+    pub(crate) conversation: ShortHash,
+    pub(crate) path: RelPath,
+    pub(crate) time: SystemTime,
+}
 
 /// What happened to one repository since the last snapshot.
 pub(super) struct Moves {
@@ -53,6 +58,7 @@ pub(super) struct File<'a> {
     pub(super) moves: &'a Moves,
 }
 
+/// One pass over the files that may have changed. `file_times`, `chores` and `parking` have its parts.
 pub(super) struct Settling<'a> {
     pub(super) observer: &'a Observer<'a>,
     pub(super) tracker: &'a mut Tracker,
@@ -62,15 +68,17 @@ pub(super) struct Settling<'a> {
     pub(super) named: &'a BTreeSet<RelPath>,
     pub(super) reader: FileReader<'a>,
     pub(super) versions: Versions,
-    pub(super) others: OthersWork,
+    pub(super) others: Vec<OthersWrite>,
+    /// The time of the latest new file in each folder, once that has been needed.
+    pub(super) new_files: OnceCell<BTreeMap<PathBuf, Option<SystemTime>>>,
 }
 
 impl Settling<'_> {
-    fn root(&self) -> &Path {
+    pub(super) fn root(&self) -> &Path {
         &self.observer.project.root
     }
 
-    fn content(&mut self, path: &RelPath) -> ShortHash {
+    pub(super) fn content(&mut self, path: &RelPath) -> ShortHash {
         let root = &self.observer.project.root;
         self.now.content(path).unwrap_or_else(|| self.reader.content(root, path))
     }
@@ -88,45 +96,32 @@ impl Settling<'_> {
             change.content
         });
         let last_seen = own.or(self.before.content(path));
-        let is_followed = last_seen.is_some() || is_named || self.tracker.parked.contains_key(path);
-        let was_saved =
-            history.committed.contains(file.name) || history.stashed.contains(file.name);
+        let is_parked = self.tracker.parked.contains_key(path);
+        let is_back_at_head = !facts.is_dirty && !facts.has_moved;
+        // A version of it has gone into a stash, or a commit on another branch.
+        let was_put_aside = history.put_aside.contains(file.name)
+            || (history.committed.contains(file.name) && is_back_at_head);
+        let is_followed = last_seen.is_some() || is_named || is_parked || was_put_aside;
         // A pull or a switch can bring any number of files, and none of those needs a look.
-        if !is_followed
-            && !facts.is_dirty
-            && !facts.was_committed
-            && !was_saved
-            && !facts.has_unknown_moves
-        {
+        if !is_followed && !facts.is_dirty && !facts.was_committed && !facts.has_unknown_moves {
             return;
         }
-        let is_unchanged = match last_seen {
-            Some(last_seen) => self.content(path) == last_seen,
-            None => !facts.is_dirty && !facts.has_moved,
-        };
-        if is_unchanged
-            && !(was_saved && last_seen.is_none())
-            && !self.tracker.parked.contains_key(path)
-        {
+        let is_unchanged = last_seen.map_or(is_back_at_head, |seen| self.content(path) == seen);
+        if is_unchanged && !is_parked && !was_put_aside {
             return;
         }
         let (suspect, time) = self.suspect(file, facts);
         let author = authorship::decide(suspect.unwrap_or(Suspect::User), facts);
         log::debug!("{path}: {author:?}, since {suspect:?} was at work and {facts:?}");
-
-        // The agent wrote it and git took it away again, all between two snapshots.
-        let is_back_at_head = !facts.is_dirty && !facts.has_moved;
-        let wrote_it = is_named
-            || (last_seen.is_none()
-                && matches!(suspect, Some(Suspect::Command(effect)) if effect.includes_script()));
-        if was_saved && is_back_at_head && (wrote_it || own.is_some()) {
-            if wrote_it {
-                self.tracker.remarks.insert(path.clone(), Remark::TakenAway);
-            }
-            return self.follow_work(file, Mover::Git);
+        let place = self.root().join(path);
+        if let Some(other) = self.observer.timeline.others_script(&place, time, self.since) {
+            self.others.push(OthersWrite { conversation: other, path: path.clone(), time });
         }
+        let is_taken_away = was_put_aside && self.put_aside(file, suspect, time);
         match author {
-            _ if is_unchanged => self.follow_work(file, Mover::Git),
+            _ if is_unchanged || (was_put_aside && is_back_at_head) => {
+                self.follow_work(file, Mover::Git)
+            }
             Author::Agent(Evidence::Unclear) if self.has_lost_its_work(path) => {
                 self.follow_work(file, Mover::Git);
             }
@@ -137,23 +132,33 @@ impl Settling<'_> {
                     self.credit(file, Evidence::Timing, time);
                 }
             }
-            Author::OtherGit => self.follow_work(file, Mover::Git),
-            Author::Conversation(other) => {
-                self.follow_work(file, Mover::Person);
-                self.others.entry(other).or_default().push(self.observer.project.root.join(path));
+            Author::OtherGit => {
+                self.follow_work(file, Mover::Git);
+                if self.observer.timeline.ran_script_between(self.since, time) {
+                    self.remark_on_foreign(path, facts);
+                }
             }
+            Author::Conversation => self.follow_work(file, Mover::Person),
             Author::User => {
                 self.follow_work(file, Mover::Person);
                 let by_checks = self
                     .tracker
                     .checks_ran
                     .is_some_and(|(start, end)| (start..=end).contains(&time));
-                let is_new_content = facts.is_dirty || facts.was_committed;
-                let is_news = suspect.is_some() && time >= self.observer.turn_began && !by_checks;
-                if is_news && is_new_content && !self.tracker.unverified.contains_key(path) {
-                    self.tracker.remarks.entry(path.clone()).or_insert(Remark::NotByAgent);
+                if suspect.is_some() && time >= self.observer.turn_began && !by_checks {
+                    self.remark_on_foreign(path, facts);
                 }
             }
+        }
+        if is_taken_away {
+            self.tracker.remarks.insert(path.clone(), Remark::TakenAway);
+        }
+    }
+
+    /// Has the user told of new content that no receipt will be about.
+    fn remark_on_foreign(&mut self, path: &RelPath, facts: GitFacts) {
+        if (facts.is_dirty || facts.was_committed) && !self.tracker.unverified.contains_key(path) {
+            self.tracker.remarks.entry(path.clone()).or_insert(Remark::NotByAgent);
         }
     }
 
@@ -170,98 +175,6 @@ impl Settling<'_> {
         }
     }
 
-    /// Who was at work when the file changed, and when that was. `None` if it has not been touched at
-    /// all, and only shows up because git has other ignore rules or another `HEAD`.
-    fn suspect(&self, file: &File<'_>, facts: GitFacts) -> (Option<Suspect>, SystemTime) {
-        let (timeline, since) = (self.observer.timeline, self.since);
-        let place = self.root().join(file.path);
-        let mut own_time = files::changed(&place);
-        // A submodule changes when its `HEAD` does.
-        if is_submodule(self.root(), file.path)
-            && let Ok(inner) = Repository::find(&place)
-        {
-            let changed = |name| files::changed(&inner.git_dir.join(name));
-            own_time = ["HEAD", "logs/HEAD", "reftable"].into_iter().filter_map(changed).max();
-        }
-        let Some(time) = own_time else {
-            let folder = place.ancestors().find(|above| above.exists()).unwrap_or(&place);
-            let latest = files::changed(folder).unwrap_or(since);
-            let suspect = timeline.suspect_until(&place, folder, latest, since);
-            return ((suspect != Suspect::User || latest >= since).then_some(suspect), latest);
-        };
-        let suspect = timeline.suspect(&place, time, since);
-        if time >= since || suspect == Suspect::Edit {
-            return (Some(suspect), time);
-        }
-        // If the clock was set back, the command's window is earlier than the snapshot too.
-        if timeline.runs_backwards(since) && suspect != Suspect::User {
-            return (Some(suspect), time);
-        }
-        let is_new_path =
-            file.moves.is_known && (self.now.is_untracked(file.path) || facts.was_committed);
-        if let Some(moved) = self.folder_moved(file.path, is_new_path) {
-            return (
-                Some(timeline.suspect_until(
-                    &place,
-                    place.parent().unwrap_or(&place),
-                    moved,
-                    since,
-                )),
-                moved,
-            );
-        }
-        let may_keep_its_time = !files::HAS_CHANGE_TIME && file.moves.is_known;
-        if may_keep_its_time && timeline.ran_since(since, Effect::includes_script) {
-            return (Some(Suspect::Unclear), time);
-        }
-        (None, time)
-    }
-
-    /// When a folder above the file was moved into place, which leaves the file's own time as it was.
-    /// A rename sets only a folder's change time. For a path that is known to be new, any change counts.
-    fn folder_moved(&self, path: &RelPath, is_new_path: bool) -> Option<SystemTime> {
-        let moved = |folder: RelPath| {
-            let metadata = self.root().join(folder).symlink_metadata().ok()?;
-            let changed = files::change_time(&metadata);
-            let was_renamed = metadata.modified().is_ok_and(|modified| modified != changed);
-            (changed >= self.since && (is_new_path || was_renamed)).then_some(changed)
-        };
-        path.descent().filter(|folder| !folder.is_root() && folder != path).filter_map(moved).max()
-    }
-
-    /// What git brings is nobody's, apart from conflict markers and a submodule at another commit.
-    fn is_gits_chore(&self, file: &File<'_>, facts: GitFacts) -> bool {
-        if !facts.is_dirty && !facts.was_committed {
-            return false;
-        }
-        is_submodule(self.root(), file.path) || has_conflict(&self.versions.current(file.path))
-    }
-
-    fn is_chore(&self, file: &File<'_>) -> bool {
-        let (path, Moves { repository, history, .. }) = (file.path, file.moves);
-        let from_top =
-            || RelPath::within(&repository.top, &self.root().join(path)).unwrap_or_default();
-        is_submodule(self.root(), path)
-            || self.observer.resolving.contains(path)
-            || self.before.unmerged.contains(path)
-            || self.now.unmerged.contains(path)
-            || repository.lists_conflict(&from_top())
-            || self
-                .before
-                .content(path)
-                .is_some_and(|before| has_conflict(&self.versions.kept(before)))
-            || (history.resolved.contains(file.name)
-                && !self.named.contains(path)
-                && self.is_in_both_sides(file))
-    }
-
-    /// A file that neither side of a merge had is new work, though it is in the merge's commit.
-    fn is_in_both_sides(&self, file: &File<'_>) -> bool {
-        let Some(head) = &file.moves.before.head else { return false };
-        let name = format!("{}:./{}", head.as_str(), file.name);
-        git::resolve(&self.root().join(self.now.repository_of(file.path)), &name).is_some()
-    }
-
     fn note_artifact(&mut self, path: &RelPath) {
         let Some((id, artifact)) = ChangeId::of(path) else { return };
         if artifact == Some(Artifact::Review) {
@@ -270,93 +183,64 @@ impl Settling<'_> {
         self.tracker.changes.insert(id);
     }
 
+    /// New work on a file, which starts from the version that the agent found.
+    fn as_found(&self, file: &File<'_>, evidence: Evidence, content: ShortHash) -> FileChange {
+        let (path, Moves { repository, before, history, .. }) = (file.path, file.moves);
+        let mut dirty_before = self.before.content(path);
+        let mut base =
+            if self.now.is_dirty(path) { self.now.head_for(path) } else { before.head.as_ref() };
+        if history.committed.contains(file.name) {
+            let last_move = files::changed(&repository.git_dir.join("logs/HEAD"));
+            let first_chance =
+                self.observer.timeline.first_chance(&self.root().join(path), self.since);
+            if self.now.is_dirty(path) && last_move.is_some() && last_move < first_chance {
+                // It was committed before the agent could have touched it.
+                dirty_before = None;
+            } else {
+                base = history.before_commits.as_ref();
+            }
+        }
+        FileChange {
+            dirty_before,
+            is_chore: true,
+            evidence,
+            is_untracked: self.now.is_untracked(path)
+                || (self.before.is_untracked(path) && content == content::absent()),
+            ..FileChange::new(base.cloned(), content)
+        }
+    }
+
     /// The file as it is now is the agent's work.
     fn credit(&mut self, file: &File<'_>, evidence: Evidence, time: SystemTime) {
-        let (path, history) = (file.path, &file.moves.history);
+        let path = file.path;
         let (content, is_chore) = (self.content(path), self.is_chore(file));
         if evidence != Evidence::Unclear {
             self.note_artifact(path);
         }
-        let earlier = self.tracker.unverified.remove(path).or_else(|| self.unpark(path, content));
-        let mut change = earlier.unwrap_or_else(|| {
-            let base = if history.committed.contains(file.name) {
-                history.before_commits.as_ref()
-            } else if self.now.is_dirty(path) {
-                self.now.head_for(path)
-            } else {
-                file.moves.before.head.as_ref()
-            };
-            FileChange {
-                dirty_before: self.before.content(path),
-                is_chore: true,
-                evidence,
-                is_untracked: self.now.is_untracked(path)
-                    || (self.before.is_untracked(path) && content == content::absent()),
-                ..FileChange::new(base.cloned(), content)
-            }
-        });
+        let parked = self.unpark(path, content);
+        let earlier = self.tracker.unverified.remove(path).or(parked);
+        let mut change = earlier.unwrap_or_else(|| self.as_found(file, evidence, content));
         change.content = content;
         change.is_chore &= is_chore;
         change.evidence = change.evidence.max(evidence);
         change.meaning_before_merge = None;
-        change.told = Told::Nobody;
-        let open = self.observer.timeline.change_at(&self.root().join(path), time);
-        change.change = open.cloned().or(change.change);
+        // The agent is not sent back for what the user may have done since an interruption.
+        let may_be_the_users =
+            evidence == Evidence::Unclear && self.observer.timeline.was_interrupted();
+        change.told = if may_be_the_users { change.told.min(Told::Agent) } else { Told::Nobody };
+        if change.evidence != Evidence::Unclear {
+            let open = self.observer.timeline.change_at(&self.root().join(path), time);
+            change.change = open.cloned().or(change.change);
+        }
 
         let is_undone = match change.dirty_before {
             Some(before) => before == content,
             None if change.is_untracked => content == content::absent(),
             None => !self.now.is_dirty(path) && self.now.head_for(path) == change.base.as_ref(),
         };
-        self.tracker.remarks.remove(path);
+        self.tracker.withdraw_remark(path);
         if !is_undone {
             self.tracker.unverified.insert(path.clone(), change);
         }
     }
-
-    fn has_lost_its_work(&mut self, path: &RelPath) -> bool {
-        let content = self.content(path);
-        let own = self.tracker.unverified.get(path);
-        own.is_some_and(|own| is_present(&mut self.versions, path, own, content) == Some(false))
-    }
-
-    /// The parked work on this file, if the file has it again.
-    fn unpark(&mut self, path: &RelPath, content: ShortHash) -> Option<FileChange> {
-        let parked = self.tracker.parked.get(path)?;
-        if is_present(&mut self.versions, path, parked, content) != Some(true) {
-            return None;
-        }
-        self.tracker.remarks.remove(path);
-        self.tracker.parked.remove(path)
-    }
-
-    /// Somebody else has changed the file. The agent's work in it stays, goes or comes back.
-    fn follow_work(&mut self, file: &File<'_>, mover: Mover) {
-        let (path, history) = (file.path, &file.moves.history);
-        if !self.tracker.unverified.contains_key(path) && !self.tracker.parked.contains_key(path) {
-            return;
-        }
-        let content = self.content(path);
-        let own = self.tracker.unverified.remove(path);
-        let Some(mut change) = own.or_else(|| self.unpark(path, content)) else { return };
-        if follow(&mut self.versions, path, &mut change, content, mover) {
-            self.tracker.unverified.insert(path.clone(), change);
-            return;
-        }
-        // jj keeps whatever was in the work tree, and has no reflog of git's.
-        let may_come_back = !self.before.is_dirty(path)
-            || history.was_committed(file.name)
-            || history.stashed.contains(file.name)
-            || file.moves.repository.top.join(".jj").exists();
-        if may_come_back && change.evidence != Evidence::Unclear {
-            if change.told != Told::User {
-                self.tracker.remarks.insert(path.clone(), Remark::TakenAway);
-            }
-            self.tracker.parked.insert(path.clone(), change);
-        }
-    }
-}
-
-fn has_conflict(content: &Content) -> bool {
-    content.lines().is_some_and(|text| !lines::conflict_starts(text).is_empty())
 }

@@ -3,7 +3,6 @@
 use super::timeline::Suspect;
 use crate::model::file_change::Evidence;
 use crate::model::tool::Effect;
-use crate::util::digest::ShortHash;
 
 /// What git says about a file that has changed since the last snapshot.
 #[derive(Debug, Clone, Copy, Default)]
@@ -28,7 +27,8 @@ pub(super) enum Author {
     OwnGit,
     /// Git, run by somebody else.
     OtherGit,
-    Conversation(ShortHash),
+    /// Another one.
+    Conversation,
     User,
 }
 
@@ -58,7 +58,7 @@ pub(super) fn decide(suspect: Suspect, git: GitFacts) -> Author {
         Suspect::Unclear => Author::Agent(Evidence::Unclear),
         Suspect::AnothersGit => Author::OtherGit,
         Suspect::Conversation(_) | Suspect::User if is_brought => Author::OtherGit,
-        Suspect::Conversation(other) => Author::Conversation(other),
+        Suspect::Conversation(_) => Author::Conversation,
         Suspect::User => Author::User,
     }
 }

@@ -49,6 +49,14 @@ pub(crate) fn is_present(
     )
 }
 
+/// Whether the file as it is now lacks any line that the work added.
+pub(super) fn lacks_lines(versions: &mut Versions, path: &RelPath, change: &FileChange) -> bool {
+    let Ok(Some(foreign)) = versions.foreign_lines(path, change) else { return false };
+    let (now, own) = (versions.current(path), versions.kept(change.last_own_content()));
+    let (Some(now), Some(own)) = (now.lines(), own.lines()) else { return false };
+    !lines::added(&format!("{foreign}\n{now}"), own).is_empty()
+}
+
 /// Takes in that `mover` has given the file this content, and says whether the work is still in it. In
 /// doubt it is, so that it gets verified.
 pub(crate) fn follow(

@@ -7,14 +7,17 @@
 
 mod attribution;
 mod authorship;
+mod chores;
 mod diff;
+mod file_times;
 mod follow;
+mod parking;
 mod settle;
 mod snapshot;
 mod timeline;
 mod tracker;
 
-pub(crate) use attribution::{Observer, OthersWork};
+pub(crate) use attribution::{Observer, OthersWrite};
 pub(crate) use diff::Versions;
 pub(crate) use follow::{Mover, follow, is_committed, is_present};
 pub(crate) use snapshot::{PendingSnapshot, Snapshot, file_name as tracker_file};

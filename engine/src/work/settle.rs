@@ -1,10 +1,11 @@
 //! Takes a new snapshot, and gives each file that has changed since the last one to its author.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::SystemTime;
 
-use super::attribution::{File, Moves, Observer, OthersWork, Settling};
+use super::attribution::{File, Moves, Observer, OthersWrite, Settling};
 use super::diff::Versions;
 use super::snapshot::{FileReader, PendingSnapshot, Snapshot};
 use super::tracker::{Remark, Tracker};
@@ -24,7 +25,7 @@ impl Observer<'_> {
         tracker: &mut Tracker,
         pending: PendingSnapshot,
         started: SystemTime,
-    ) -> Result<OthersWork> {
+    ) -> Result<Vec<OthersWrite>> {
         let project = self.project;
         let since = tracker.taken_at.unwrap_or(self.turn_began);
         let copies = Contents::new(&project.shared_store());
@@ -56,7 +57,7 @@ impl Observer<'_> {
         paths.extend(before.dirty().chain(now.dirty()).cloned());
         paths.extend(tracker.unverified.keys().chain(tracker.parked.keys()).cloned());
         for (folder, Moves { history, .. }) in &histories {
-            let touched = history.moved.keys().chain(&history.committed).chain(&history.stashed);
+            let touched = history.moved.keys().chain(&history.committed).chain(&history.put_aside);
             paths.extend(touched.map(|path| folder.join(path.as_str())));
         }
         let mut settling = Settling {
@@ -68,7 +69,8 @@ impl Observer<'_> {
             named: &named,
             reader,
             versions: Versions::new(project, Fetch::Never),
-            others: OthersWork::new(),
+            others: Vec::new(),
+            new_files: OnceCell::new(),
         };
         for path in paths {
             let folder = now.repository_of(&path);

@@ -8,7 +8,7 @@ use crate::model::change_id::ChangeId;
 use crate::model::tool::Effect;
 use crate::state::activity::{Action, Call, Rows};
 use crate::util::digest::ShortHash;
-use crate::util::layout;
+use crate::util::{files, layout};
 
 /// What to make of a command whose end no hook has seen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,15 +57,21 @@ impl Window {
             Some(end) => (self.start..end).contains(&time),
         }
     }
+
+    fn overlaps(&self, since: SystemTime, until: SystemTime) -> bool {
+        (since..=until).contains(&self.start) || self.contains(since)
+    }
 }
 
 /// The calls of all conversations since this one's turn began.
 #[derive(Debug)]
 pub(crate) struct Timeline {
     own: ShortHash,
-    /// In the order of their beginning.
+    /// The hash of the root of the project or worktree that is being settled.
+    place: ShortHash,
+    /// In the order of the journal.
     windows: Vec<Window>,
-    /// The windows of the calls that named each file.
+    /// The windows of the calls that named each file, the latest last.
     by_file: BTreeMap<String, Vec<usize>>,
     unfinished: Unfinished,
     now: SystemTime,
@@ -77,6 +83,7 @@ impl Timeline {
     pub(crate) fn new(
         journal: Rows,
         own: ShortHash,
+        place: ShortHash,
         unfinished: Unfinished,
         now: SystemTime,
     ) -> Self {
@@ -107,8 +114,15 @@ impl Timeline {
                         window.call.is_in_background |= is_in_background;
                     }
                 }
-                Action::Wrote(files) => {
-                    windows.push(window(Call { files, ..Call::default() }, Some(time)))
+                Action::Wrote(file) => {
+                    let command = windows.iter().rfind(|window| {
+                        window.conversation == conversation && window.contains(time)
+                    });
+                    let change = command.and_then(|command| command.call.change.clone());
+                    windows.push(window(
+                        Call { files: vec![file], change, ..Call::default() },
+                        Some(time),
+                    ));
                 }
                 Action::TurnEnd => {
                     for (_, index) in open.extract_if(.., |agent, _| agent.0 == conversation) {
@@ -123,7 +137,10 @@ impl Timeline {
                 by_file.entry(file).or_default().push(index);
             }
         }
-        Self { own, windows, by_file, unfinished, now, is_damaged: journal.is_damaged }
+        for indices in by_file.values_mut() {
+            indices.sort_by_key(|&index| windows[index].start);
+        }
+        Self { own, place, windows, by_file, unfinished, now, is_damaged: journal.is_damaged }
     }
 
     fn own_windows(&self) -> impl DoubleEndedIterator<Item = &Window> {
@@ -147,6 +164,35 @@ impl Timeline {
         })
     }
 
+    /// The scripts of this conversation that ran in this place at any moment from `since` to `until`.
+    fn scripts_between(
+        &self,
+        since: SystemTime,
+        until: SystemTime,
+    ) -> impl Iterator<Item = &Window> {
+        self.own_windows().filter(move |window| {
+            let Call { effect, places, .. } = &window.call;
+            effect.includes_script()
+                && window.overlaps(since, until)
+                && (places.is_empty() || places.contains(&self.place))
+        })
+    }
+
+    pub(crate) fn ran_script_between(&self, since: SystemTime, until: SystemTime) -> bool {
+        self.scripts_between(since, until).next().is_some()
+    }
+
+    /// When this conversation could first have written `file`, from `since` on.
+    pub(crate) fn first_chance(&self, file: &Path, since: SystemTime) -> Option<SystemTime> {
+        let edits =
+            self.naming(file).filter(|edit| edit.conversation == self.own && edit.start >= since);
+        edits.chain(self.scripts_between(since, self.now)).map(|window| window.start).min()
+    }
+
+    pub(crate) fn was_interrupted(&self) -> bool {
+        self.unfinished == Unfinished::Interrupted
+    }
+
     /// Whether the clock has been set back to before `time`.
     pub(crate) fn runs_backwards(&self, time: SystemTime) -> bool {
         self.now < time
@@ -164,7 +210,8 @@ impl Timeline {
     /// The change that the conversation had open when it last named `file`, or else at `time`.
     pub(crate) fn change_at(&self, file: &Path, time: SystemTime) -> Option<&ChangeId> {
         let naming = self.naming(file).rfind(|window| window.conversation == self.own);
-        let window = naming.or_else(|| self.own_windows().rfind(|window| window.start <= time));
+        let earlier = self.own_windows().filter(|window| window.start <= time);
+        let window = naming.or_else(|| earlier.max_by_key(|window| window.start));
         window?.call.change.as_ref()
     }
 
@@ -175,6 +222,30 @@ impl Timeline {
         if own_edit.is_some_and(|edit| edit.start >= since) {
             return Suspect::Edit;
         }
+        self.last_writer(file, time, since)
+    }
+
+    /// The other conversation whose script wrote `file` last, at `time`. This one may have edited it
+    /// before. A script whose end was not seen may have been interrupted long ago, and does not count.
+    pub(crate) fn others_script(
+        &self,
+        file: &Path,
+        time: SystemTime,
+        since: SystemTime,
+    ) -> Option<ShortHash> {
+        let Suspect::Conversation(other) = self.last_writer(file, time, since) else { return None };
+        let is_running = |window: &Window| {
+            window.conversation == other
+                && window.end.is_some()
+                && window.call.effect.includes_script()
+                && window.contains(time)
+        };
+        self.windows.iter().any(is_running).then_some(other)
+    }
+
+    /// The same, where an earlier edit of this conversation's is no longer in the file.
+    pub(crate) fn last_writer(&self, file: &Path, time: SystemTime, since: SystemTime) -> Suspect {
+        let own_edit = self.naming(file).rfind(|window| window.conversation == self.own);
         let is_running =
             |window: &&Window| window.call.effect != Effect::Nothing && window.contains(time);
         let own = self.own_windows().rfind(is_running);
@@ -192,11 +263,7 @@ impl Timeline {
         match (rival_command.filter(is_later), own) {
             (Some(rival), _) if rival.call.effect == Effect::Git => Suspect::AnothersGit,
             (Some(rival), _) => Suspect::Conversation(rival.conversation),
-            (None, Some(own))
-                if own.end.is_none() && self.unfinished == Unfinished::Interrupted =>
-            {
-                Suspect::Unclear
-            }
+            (None, Some(own)) if own.end.is_none() && self.was_interrupted() => Suspect::Unclear,
             (None, Some(own)) => Suspect::Command(own.call.effect),
             // A subagent's edit can land just after the snapshot for another agent's call.
             (None, None) if own_edit.is_some_and(|edit| edit.contains(time)) => Suspect::Edit,
@@ -223,32 +290,48 @@ impl Timeline {
         since: SystemTime,
     ) -> Suspect {
         let direct = self.suspect(file, latest, since);
-        // A later edit of ours may have touched the folder again.
-        let is_masked = || {
-            let prefix = folder.to_string_lossy().into_owned();
-            let inside = self
-                .by_file
-                .range(prefix.clone()..)
-                .take_while(|(file, _)| file.starts_with(&prefix));
-            let mut edits =
-                inside.flat_map(|(_, indices)| indices).map(|&index| &self.windows[index]);
-            edits.any(|edit| edit.conversation == self.own && edit.contains(latest))
-        };
-        let earlier =
-            || self.own_windows().filter(|window| (since..=latest).contains(&window.start));
-        let has = |wanted: fn(Effect) -> bool| earlier().any(|window| wanted(window.call.effect));
-        let is_decided = match direct {
-            Suspect::Edit | Suspect::Conversation(_) | Suspect::Unclear => true,
-            Suspect::User => !is_masked(),
-            Suspect::Command(_) | Suspect::AnothersGit => false,
-        };
-        if is_decided || !has(Effect::includes_script) {
-            direct
-        } else if has(Effect::includes_git) {
-            Suspect::Command(Effect::GitAndScript)
-        } else {
-            Suspect::Command(Effect::Script)
+        let is_named = self.naming(file).any(|edit| edit.call.id.is_some() && edit.start >= since);
+        if is_named || !self.ran_script_between(since, latest) {
+            return direct;
         }
+        // A script of ours may have done it, and something later have touched the folder again.
+        let is_touched_by_us = match direct {
+            Suspect::Edit | Suspect::Unclear => return direct,
+            Suspect::Command(_) => true,
+            Suspect::Conversation(_) | Suspect::AnothersGit => false,
+            Suspect::User => match self.editor_in(folder, latest) {
+                Some(editor) => editor == self.own,
+                None => return direct,
+            },
+        };
+        if !is_touched_by_us {
+            // Only a conversation with a plan, which this may be part of, takes it up.
+            let has_plan =
+                self.scripts_between(since, latest).any(|script| script.call.change.is_some());
+            return if has_plan { Suspect::Unclear } else { direct };
+        }
+        let ran_git =
+            |window: &Window| window.call.effect.includes_git() && window.overlaps(since, latest);
+        Suspect::Command(if self.own_windows().any(ran_git) {
+            Effect::GitAndScript
+        } else {
+            Effect::Script
+        })
+    }
+
+    /// The conversation whose edit of a file below `folder` may be what touched that at `time`.
+    fn editor_in(&self, folder: &Path, time: SystemTime) -> Option<ShortHash> {
+        let prefix = folder.to_string_lossy().into_owned();
+        let inside = self.by_file.range(prefix.clone()..);
+        for (file, indices) in inside.take_while(|(file, _)| file.starts_with(&prefix)) {
+            let mut edits = indices.iter().map(|&index| &self.windows[index]);
+            if let Some(edit) = edits.find(|edit| edit.contains(time))
+                && files::changed(Path::new(file)).is_none_or(|changed| changed >= time)
+            {
+                return Some(edit.conversation);
+            }
+        }
+        None
     }
 
     /// Whether no agent could have written anything that a check reads, from `time` until now.
@@ -298,7 +381,8 @@ mod tests {
             action,
         };
         let rows = Rows { rows: rows.into_iter().map(row).collect(), is_damaged: false };
-        let timeline = Timeline::new(rows, ShortHash::of("a"), unfinished, at(100));
+        let timeline =
+            Timeline::new(rows, ShortHash::of("a"), ShortHash::of("/"), unfinished, at(100));
         seconds.map(|second| timeline.suspect(Path::new("/f"), at(second), at(0)))
     }
 

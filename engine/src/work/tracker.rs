@@ -66,7 +66,7 @@ pub(crate) enum Remark {
     WorktreeRemoved,
     /// The agent wrote it in a repository that this project's checks are not about.
     OtherRepository,
-    /// It changed while a command of an earlier turn may still have been running.
+    /// It changed during or after a turn that ran commands and was interrupted.
     Interrupted,
     /// It changed during the turn, but between the agent's calls.
     NotByAgent,
@@ -88,6 +88,13 @@ impl Tracker {
         let is_work = |path| ChangeId::of(path).is_none();
         self.unverified.keys().any(is_work)
             || self.parked.iter().any(|(path, file)| is_work(path) && file.told != Told::User)
+    }
+
+    /// The file is to be verified after all. An earlier version of it may still lie in a stash.
+    pub(crate) fn withdraw_remark(&mut self, path: &RelPath) {
+        if self.remarks.get(path) != Some(&Remark::TakenAway) {
+            self.remarks.remove(path);
+        }
     }
 
     /// Whether there is nothing left to verify or to say.

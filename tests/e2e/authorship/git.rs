@@ -404,3 +404,16 @@ fn what_stays_unclear_is_asked_once_by_name() {
         agent.stop().silent();
     }
 }
+
+#[test]
+fn a_stashed_part_of_a_file_is_named_and_verified_once_it_is_back() {
+    let agent = Agent::planned(&World::onboarded());
+    agent.develop("two\n");
+    agent.shell("git add -A && git commit -qm Two").allowed();
+    agent.edit(&[("src/app.txt", "two\nbroken\n")]).allowed();
+    agent.shell("git stash -q").allowed();
+    has(&agent.receipt(), &["[pass] check test", "src/app.txt went into a stash"]);
+    agent.prompt("Bring it back.");
+    agent.shell("git stash pop -q").allowed();
+    has(agent.stop().refused(), &["the app is broken"]);
+}

@@ -154,3 +154,30 @@ fn nobody_is_sent_back_in_plan_mode_or_while_background_agents_work() {
     agent.prompt("Go on.");
     has(agent.stop().refused(), &["the app is broken"]);
 }
+
+#[test]
+fn a_deletion_goes_to_the_conversation_that_made_it() {
+    let world = World::onboarded();
+    let (tester, worker) = (Agent::planned(&world), Agent::at_work(&world, "b"));
+    tester.script("true");
+    worker.script("rm src/app.txt");
+    tester.stop().silent();
+    has(worker.stop().refused(), &["plan.md"]);
+
+    // A new file beside it leaves the folder with the other's time.
+    let world = World::onboarded();
+    let (worker, other) = (Agent::planned(&world), Agent::at_work(&world, "b"));
+    worker.script("rm src/app.txt");
+    other.script("echo new > src/new.rs");
+    has(worker.stop().refused(), &["review.md"]);
+}
+
+#[test]
+fn a_scripts_work_that_the_users_git_moves_is_still_named() {
+    for command in ["git stash -q", "git stash -q && git stash pop -q"] {
+        let agent = Agent::planned(&World::onboarded());
+        agent.script("echo broken > src/app.txt");
+        agent.world.sh(command);
+        has(agent.stop().notice(), &["src/app.txt", "`paqad verify` checks it"]);
+    }
+}

@@ -139,3 +139,13 @@ fn an_isolated_subagent_works_under_its_parents_plan() {
     has(block.refused(), &["the app is broken"]);
     lacks(block.refused(), "missing");
 }
+
+#[test]
+fn a_stash_of_another_worktree_takes_nothing_away() {
+    let world = World::onboarded();
+    world.sh("git worktree add -q ../mine && echo mine > ../mine/src/app.txt");
+    let agent = Agent::planned(&world);
+    agent.develop("two");
+    world.sh("git -C ../mine stash -q");
+    lacks(agent.stop().notice(), "stash");
+}

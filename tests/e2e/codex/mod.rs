@@ -264,3 +264,11 @@ fn a_missing_binary_blocks_nothing() {
     assert_eq!((turn.main.replies.len(), world.read(TWO.0).as_str()), (2, TWO.1));
     has(&world.doctor("Hook program"), &["fail"]);
 }
+
+#[test]
+#[ignore = "needs the Codex CLI"]
+fn a_hook_closes_each_command_whether_or_not_it_fails() {
+    let (world, codex) = setup();
+    codex.run(vec![Shell("sh -c true".into()), Shell("sh -c 'exit 7'".into())]);
+    assert_eq!(world.read(".git/paqad/activity.jsonl").matches(r#"{"end":"#).count(), 2);
+}

@@ -67,11 +67,15 @@ impl Publisher {
     }
 
     pub fn install(&self) -> String {
+        self.install_program(Path::new(PAQAD), CURRENT)
+    }
+
+    pub fn install_program(&self, program: &Path, version: &str) -> String {
         let unpacked = self.world.base.join("unpacked");
-        let channel = self.manifest(CURRENT).channel(&TARGET.to_string());
+        let channel = self.manifest(version).channel(&TARGET.to_string());
         self.world
             .write(unpacked.join(release::CHANNEL_FILE), serde_json::to_vec(&channel).unwrap());
-        Outcome::of(self.world.command("cp").arg(PAQAD).arg(unpacked.join("paqad")), b"").ok();
+        Outcome::of(self.world.command("cp").arg(program).arg(unpacked.join("paqad")), b"").ok();
         Outcome::of(self.world.command(unpacked.join("paqad")).args(["self", "install"]), b"").ok()
     }
 

@@ -1,5 +1,7 @@
 //! What Paqad 0.1.0 stored keeps working, even when the update comes in the middle of a turn.
 
+#[cfg(target_os = "linux")]
+mod live;
 mod recording;
 
 use crate::support::{Agent, REVIEW, has, lacks};

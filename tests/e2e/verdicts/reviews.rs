@@ -89,3 +89,12 @@ fn touching_an_old_review_does_not_cover_new_code() {
     world.commit();
     has(&world.paqad(&["verify", "--base", "main"]).failed(), &["of earlier work"]);
 }
+
+#[test]
+fn a_change_may_be_renamed_while_it_is_under_way() {
+    let agent = Agent::planned(&World::onboarded());
+    agent.edit(&[("src/other.rs", "fn other() {}")]).allowed();
+    agent.shell("mv .paqad/changes/demo .paqad/changes/better").allowed();
+    agent.edit(&[(".paqad/changes/better/review.md", APPROVAL)]).allowed();
+    has(agent.stop().notice(), &["Paqad: Safe to merge (better)"]);
+}
