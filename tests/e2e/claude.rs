@@ -324,6 +324,7 @@ fn an_isolated_subagent_works_under_its_parents_plan_and_is_verified() {
 #[ignore = "needs Claude Code"]
 fn a_hook_closes_each_command_whether_or_not_it_fails() {
     let world = setup();
-    run(&world, vec![bash("sh -c true"), bash("sh -c 'exit 7'")], 1);
-    assert_eq!(world.read(".git/paqad/activity.jsonl").matches(r#"{"end":"#).count(), 2);
+    run(&world, vec![bash("touch a.log"), bash("sh missing.sh")], 1);
+    let journal = world.read(".git/paqad/activity.jsonl");
+    assert_eq!(journal.matches(r#"{"end":"#).count(), 2, "{journal}");
 }

@@ -58,9 +58,9 @@ fn codex_loads_everything_without_a_warning_and_doctor_agrees_on_approval() {
             .iter()
             .filter(|hook| hook["trustStatus"] == "trusted")
             .count(),
-        9
+        10
     );
-    assert_eq!(world.doctor("Codex hooks approved"), "pass: all 9");
+    assert_eq!(world.doctor("Codex hooks approved"), "pass: all 10");
 
     let turn = codex.run(vec![]);
     for stage in Stage::VARIANTS {
@@ -269,6 +269,7 @@ fn a_missing_binary_blocks_nothing() {
 #[ignore = "needs the Codex CLI"]
 fn a_hook_closes_each_command_whether_or_not_it_fails() {
     let (world, codex) = setup();
-    codex.run(vec![Shell("sh -c true".into()), Shell("sh -c 'exit 7'".into())]);
-    assert_eq!(world.read(".git/paqad/activity.jsonl").matches(r#"{"end":"#).count(), 2);
+    codex.run(vec![Shell("touch a.log".into()), Shell("sh missing.sh".into())]);
+    let journal = world.read(".git/paqad/activity.jsonl");
+    assert_eq!(journal.matches(r#"{"end":"#).count(), 2, "{journal}");
 }

@@ -205,7 +205,9 @@ fn a_stored_document_may_lack_any_field_or_have_new_ones() {
             // Any fault that this logs fails the test.
             agent.edit(&[(APP.0, field)]);
             agent.stop();
-            state.iter().for_each(|(file, bytes)| world.write(file, bytes));
+            for (file, bytes) in &state {
+                world.write(file, bytes);
+            }
         }
     }
     has(&world.doctor("Hook faults"), &["pass"]);

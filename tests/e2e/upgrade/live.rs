@@ -3,7 +3,7 @@
 use super::recording::released;
 use crate::codex::driver::Codex;
 use crate::codex::model::Step::{Patch, Say, Shell};
-use crate::release::publisher::{CURRENT, Publisher};
+use crate::release::publisher::{CURRENT, Publisher, later};
 use crate::support::{Agent, HOSTS, PLAN, REVIEW, SPEC, has, lacks, patch, wait_until};
 
 const HOOK_FILES: [&str; 3] =
@@ -95,8 +95,9 @@ fn a_rollback_in_mid_turn_loses_nothing() {
     agent.edit(&[REVIEW]).allowed();
     has(agent.stop().refused(), &["check test"]);
 
+    publisher.publish(&publisher.release(&later('8')));
     publisher.paqad(&["self", "update"]).ok();
-    assert_eq!(publisher.version(), CURRENT);
+    assert_eq!(publisher.version(), later('8'));
     agent.develop("three");
     has(agent.stop_again().notice(), &["Checks pass, not proven (demo)"]);
 }
@@ -111,7 +112,7 @@ fn codexs_approvals_outlast_the_update_and_a_new_handler() {
         Patch(patch(&[("src/app.txt", "broken\n")])),
         Shell("touch waiting.log; until test -e updated.log; do sleep 0.05; done".into()),
         Patch(patch(&[REVIEW])),
-        Say("Done.".into()),
+        Say("Done."),
         Patch(patch(&[("src/app.txt", "two\n")])),
         Patch(patch(&[(REVIEW.0, &format!("Mended.\n\n{}", REVIEW.1))])),
     ];

@@ -3,6 +3,7 @@
 //!
 //! A failure prints its seed and each step. `PAQAD_TEST_WALK=SEED` takes that walk alone, with Paqad's
 //! debug log between the steps. `PAQAD_TEST_SEED` and `PAQAD_TEST_ROUNDS` take other walks, and more.
+#![expect(clippy::print_stdout, reason = "the test runner shows it after a failure")]
 
 mod oracle;
 mod steps;

@@ -128,7 +128,7 @@ impl Walk {
             11..25 => self.edit(who),
             25..39 => self.script(who),
             39..42 => self.command(who, "ls src && git status -s"),
-            42..45 => self.command(who, "sh -c 'make test 2> /dev/null || true'"),
+            42..45 => self.command(who, "make test 2> /dev/null || true"),
             45..57 => self.move_content(Some(who)),
             57..60 => self.enter_or_leave_worktree(who),
             60..64 => self.interrupt(who),
