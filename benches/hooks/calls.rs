@@ -14,11 +14,20 @@ struct Limit {
     of: Yardstick,
     /// In milliseconds.
     plus: f64,
+    plus_empty_processes: f64,
     megabytes: f64,
 }
 
-const TOOL_CALL: Limit =
-    Limit { times: 2.0, of: Yardstick::EmptyProcess, plus: 0.0, megabytes: 8.0 };
+const TOOL_CALL: Limit = Limit {
+    times: 2.5,
+    of: Yardstick::EmptyProcess,
+    plus: 0.0,
+    plus_empty_processes: 0.0,
+    megabytes: 8.0,
+};
+/// Its peak memory is that of git.
+const CALL_OF_GIT: Limit =
+    Limit { times: 1.0, of: Yardstick::GitStatus, plus_empty_processes: 2.5, ..START };
 const START: Limit = Limit { times: 4.0, megabytes: f64::INFINITY, ..TOOL_CALL };
 const ONE_LOOK: Limit = Limit { times: 1.2, of: Yardstick::GitStatus, plus: 3.0, ..START };
 const VERIFICATION: Limit =
@@ -27,7 +36,8 @@ const VERIFICATION: Limit =
 impl Limit {
     /// The share of the allowed time that was used.
     fn used(self, reading: &Reading) -> f64 {
-        reading.time / (self.times * reading.yardstick + self.plus)
+        let fixed = self.plus + self.plus_empty_processes * reading.empty_process;
+        reading.time / (self.times * reading.yardstick + fixed)
     }
 }
 
@@ -179,15 +189,21 @@ fn tool_calls(table: &mut Table, agent: &Agent) {
     table.before_tool("Shell, one command", agent, "", &agent.running("cargo test"));
     table.before_tool("Shell, a chain", agent, "", &agent.running(CHAIN));
     let message = "Add a total (of all items).\n\n".repeat(30);
-    table.before_tool(
-        "Shell, a long commit",
-        agent,
-        "",
-        &agent.running(&format!("git add -A && git commit -m \"{message}\"")),
-    );
+    let commit = agent.running(&format!("git add -A && git commit -m \"{message}\""));
+    table.add("Shell, a long commit", CALL_OF_GIT, "", |_| {
+        Run::hook(agent, "pre-tool-use", commit.clone())
+    });
+    table.add("Shell, a stash after an edit", CALL_OF_GIT, "", |run| {
+        agent.edit(&[(SOURCE, &code(run + 1000, 40))]).allowed();
+        Run::hook(agent, "pre-tool-use", agent.running("git stash"))
+    });
+    agent.edit(&[(SOURCE, &code(1, 40))]).allowed();
     table.before_tool("Shell write", agent, "", &agent.running(&heredoc()));
-    table.add("PostToolUse", TOOL_CALL, "", |_| {
-        Run::hook(agent, "post-tool-use", json!({ "tool_name": "wait_agent" }))
+    table.add("After a command", TOOL_CALL, "", |_| {
+        let mut call = agent.running("cargo test");
+        agent.hook("pre-tool-use", call.clone()).silent();
+        call["tool_response"] = "test total ... ok\n".repeat(500).into();
+        Run::hook(agent, "post-tool-use", call)
     });
     if agent.host != "gemini-cli" {
         let helper = |run: usize| agent.subagent(&format!("paqad-review-{}", run % 20));

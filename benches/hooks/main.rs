@@ -1,14 +1,15 @@
 //! Times every hook on every host, and every command, as whole processes.
 //!
 //! `cargo bench --bench hooks` times the release build, and `BENCH_BINARY=path` another one. After
-//! `--`, the words `small` or `large`, and `hooks`, `patches` or `commands`, choose a part; `keep`
-//! leaves the project and each call's input on disk, for a profiler.
+//! `--`, the words `small` or `large`, and `hooks`, `patches`, `commands` or `branches`, choose a
+//! part; `keep` leaves the project and each call's input on disk, for a profiler.
 #![expect(
     clippy::unwrap_used,
     clippy::print_stdout,
     reason = "it prints tables, and a failed step ends it"
 )]
 
+mod branches;
 mod calls;
 mod commands;
 mod patches;
@@ -25,8 +26,12 @@ use support::World;
 
 type Part = fn(&World);
 
-const PARTS: [(&str, Part); 3] =
-    [("hooks", calls::table), ("patches", patches::table), ("commands", commands::table)];
+const PARTS: [(&str, Part); 4] = [
+    ("hooks", calls::table),
+    ("patches", patches::table),
+    ("commands", commands::table),
+    ("branches", branches::table),
+];
 
 fn main() {
     let words: Vec<String> = std::env::args().skip(1).collect();

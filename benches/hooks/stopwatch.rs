@@ -93,6 +93,7 @@ pub fn weigh(command: &[String]) {
 pub struct Reading {
     pub time: f64,
     pub yardstick: f64,
+    pub empty_process: f64,
     pub megabytes: f64,
     /// What one run printed.
     pub output: String,
@@ -102,7 +103,7 @@ pub struct Reading {
 pub fn measure(name: &str, yardstick: Yardstick, prepare: impl Fn(usize) -> Run) -> Reading {
     prepare(0).output();
     let (output, megabytes) = (prepare(1).output(), prepare(2).megabytes());
-    let (mut own, mut other) = (Vec::new(), Vec::new());
+    let (mut own, mut other, mut empty) = (Vec::new(), Vec::new(), Vec::new());
     while own.len() < *RUNS.start()
         || own.len() < *RUNS.end() && own.iter().chain(&other).sum::<f64>() < BUDGET
     {
@@ -122,7 +123,14 @@ pub fn measure(name: &str, yardstick: Yardstick, prepare: impl Fn(usize) -> Run)
         );
         // After a long process the caches are cold, which would flatter the ratio.
         once(Yardstick::EmptyProcess.command(&run.world), &input);
+        empty.push(once(Yardstick::EmptyProcess.command(&run.world), &input));
         other.push(once(yardstick.command(&run.world), &input));
     }
-    Reading { time: median(own), yardstick: median(other), megabytes, output }
+    Reading {
+        time: median(own),
+        yardstick: median(other),
+        empty_process: median(empty),
+        megabytes,
+        output,
+    }
 }

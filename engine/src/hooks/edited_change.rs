@@ -13,7 +13,6 @@ use crate::model::artifact::Artifact;
 use crate::model::change_id::ChangeId;
 use crate::model::edit::Operation;
 use crate::util::paths::RelPath;
-use crate::work::Unfinished;
 
 /// The most changes that are watched at once. Each costs every later call of the turn a look.
 const MAX_WATCHED: usize = 4;
@@ -64,7 +63,7 @@ fn note_reviewed_files(
     conversation: &Conversation,
     change: &Change,
 ) -> Result<()> {
-    let timeline = settling::timeline(hook, conversation, None, Unfinished::RanUntilNow)?;
+    let timeline = settling::timeline(hook, conversation)?;
     let mut files = change.files()?;
     let named =
         timeline.named_since(SystemTime::UNIX_EPOCH).filter_map(|file| hook.project.relative(file));

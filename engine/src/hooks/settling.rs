@@ -17,7 +17,7 @@ use crate::state::activity::{Action, Cursor, Journal, Row};
 use crate::util::paths;
 use crate::verify::Scope;
 use crate::work::{
-    self, Observer, OthersWrite, PendingSnapshot, Snapshot, Timeline, Tracker, Unfinished,
+    self, Observer, OthersWrite, PendingSnapshot, Snapshot, Timeline, Tracker, Unfinished, Windows,
 };
 
 /// Adds a row to the journal of each repository that the turn has been in.
@@ -36,23 +36,25 @@ pub(super) fn record(home: &Hook<'_>, conversation: &Conversation, action: &Acti
     Ok(())
 }
 
-/// The turn's timeline in this place, or that from `start` on.
-pub(super) fn timeline(
-    hook: &Hook<'_>,
-    conversation: &Conversation,
-    start: Option<Cursor>,
-    unfinished: Unfinished,
-) -> Result<Timeline> {
-    let journal = hook.journal();
-    let start = start.or(hook.place(conversation).map(|place| place.activity_start));
-    let rows = journal.since(start.unwrap_or_else(|| journal.end()))?;
-    Ok(Timeline::new(
-        rows,
-        hook.caller.conversation(),
-        paths::hash(&hook.project.root),
-        unfinished,
-        journal.now()?,
-    ))
+/// Where the turn's activity in this place starts.
+fn turn_start(hook: &Hook<'_>, conversation: &Conversation) -> Cursor {
+    hook.place(conversation).map_or_else(|| hook.journal().end(), |place| place.activity_start)
+}
+
+fn read_on(hook: &Hook<'_>, mut windows: Windows) -> Result<Windows> {
+    windows.replay(hook.journal().since(windows.read_until)?);
+    Ok(windows)
+}
+
+fn timeline_of(hook: &Hook<'_>, windows: Windows, unfinished: Unfinished) -> Result<Timeline> {
+    let (own, place) = (hook.caller.conversation(), paths::hash(&hook.project.root));
+    Ok(Timeline::new(windows, own, place, unfinished, hook.journal().now()?))
+}
+
+/// The turn's timeline in this place.
+pub(super) fn timeline(hook: &Hook<'_>, conversation: &Conversation) -> Result<Timeline> {
+    let windows = read_on(hook, Windows::starting_at(turn_start(hook, conversation)))?;
+    timeline_of(hook, windows, Unfinished::RanUntilNow)
 }
 
 /// A visited place's tracker lies in the home too, so that it outlives a worktree.
@@ -77,6 +79,8 @@ pub(super) struct Settling<'a> {
     pub(super) started: SystemTime,
     /// Stands in for the last snapshot where that would save reading files.
     pub(super) known: Option<Snapshot>,
+    /// Whether the activity since the last snapshot will do, in place of the whole turn's.
+    is_incremental: bool,
 }
 
 /// A place that has just been settled. Its tracker is locked, and the caller saves it.
@@ -89,7 +93,13 @@ pub(super) struct Settled<'a> {
 impl<'a> Settling<'a> {
     pub(super) fn start(hook: &'a Hook<'a>) -> Result<Self> {
         let started = hook.journal().now()?;
-        Ok(Self { hook, pending: PendingSnapshot::start(&hook.project)?, started, known: None })
+        Ok(Self {
+            hook,
+            pending: PendingSnapshot::start(&hook.project)?,
+            started,
+            known: None,
+            is_incremental: false,
+        })
     }
 
     pub(super) fn finish(
@@ -100,12 +110,27 @@ impl<'a> Settling<'a> {
         let hook = self.hook;
         let mut tracker = open_tracker(hook)?;
         conversation.lost |= tracker.was_lost();
-        let start = if conversation.lost { tracker.activity_start } else { None };
-        let mut timeline = timeline(hook, conversation, start, unfinished)?;
-        let turn = conversation.turn.as_ref();
-        if hook.home.is_none() && turn.is_some_and(|turn| turn.could_write() && !turn.has_ended()) {
-            timeline.is_damaged |= !timeline.has_own_calls();
+        let mut checkpoint = tracker.checkpoint.take();
+        if !self.is_incremental {
+            checkpoint = None;
         }
+        let is_whole_turn = checkpoint.is_none();
+        let start = match tracker.activity_start {
+            Some(start) if conversation.lost => start,
+            _ => turn_start(hook, conversation),
+        };
+        let mut windows = read_on(hook, checkpoint.unwrap_or_else(|| Windows::starting_at(start)))?;
+        let turn = conversation.turn.as_ref();
+        if is_whole_turn
+            && hook.home.is_none()
+            && turn.is_some_and(|turn| turn.could_write() && !turn.has_ended())
+        {
+            windows.is_damaged |= !windows.has_calls_of(hook.caller.conversation());
+        }
+        if self.is_incremental {
+            tracker.checkpoint = Some(windows.checkpoint(self.started));
+        }
+        let timeline = timeline_of(hook, windows, unfinished)?;
         let no_conflicts = std::collections::BTreeSet::new();
         let observer = Observer {
             project: &hook.project,
@@ -188,7 +213,10 @@ pub(super) fn before_git(
 }
 
 fn settle_before_git(hook: &Hook<'_>, conversation: &mut Conversation) -> Result<()> {
-    let mut settled = Settling::start(hook)?.finish(conversation, Unfinished::RanUntilNow)?;
+    // The work in a removed worktree is known by the turn's earlier calls.
+    let is_incremental = conversation.visits.is_empty();
+    let settling = Settling { is_incremental, ..Settling::start(hook)? };
+    let mut settled = settling.finish(conversation, Unfinished::RanUntilNow)?;
     if hook.home.is_none() {
         worktree::salvage_removed(&mut settled, conversation);
     }

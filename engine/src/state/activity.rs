@@ -70,7 +70,8 @@ pub(crate) struct Cursor {
 /// The rows after a cursor.
 #[derive(Debug, Default)]
 pub(crate) struct Rows {
-    pub(crate) rows: Vec<Row>,
+    pub(crate) list: Vec<Row>,
+    pub(crate) end: Cursor,
     /// Some are missing or could not be read.
     pub(crate) is_damaged: bool,
 }
@@ -125,7 +126,8 @@ impl Journal {
     }
 
     pub(crate) fn since(&self, cursor: Cursor) -> Result<Rows> {
-        let (end, mut found) = (self.end(), Rows::default());
+        let end = self.end();
+        let mut found = Rows { end, ..Rows::default() };
         let parts = if end.old_size != cursor.old_size {
             vec![(OLD_FILE, cursor.offset), (FILE, 0)]
         } else if end.offset < cursor.offset {
@@ -137,7 +139,7 @@ impl Journal {
         for (file, offset) in parts {
             for row in self.0.rows(file, offset)? {
                 match row {
-                    Some(row) => found.rows.push(row),
+                    Some(row) => found.list.push(row),
                     None => found.is_damaged = true,
                 }
             }

@@ -16,6 +16,7 @@ mod settle;
 mod snapshot;
 mod timeline;
 mod tracker;
+mod windows;
 
 pub(crate) use attribution::{Observer, OthersWrite};
 pub(crate) use diff::Versions;
@@ -23,3 +24,4 @@ pub(crate) use follow::{Mover, follow, is_committed, is_present};
 pub(crate) use snapshot::{PendingSnapshot, Snapshot, file_name as tracker_file};
 pub(crate) use timeline::{Suspect, Timeline, Unfinished};
 pub(crate) use tracker::{Remark, Tracker};
+pub(crate) use windows::Windows;

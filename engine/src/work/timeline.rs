@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::SystemTime;
 
+use super::windows::{Window, Windows};
 use crate::model::change_id::ChangeId;
 use crate::model::tool::Effect;
-use crate::state::activity::{Action, Call, Rows};
+use crate::state::activity::Call;
 use crate::util::digest::ShortHash;
 use crate::util::{files, layout};
 
@@ -36,33 +37,6 @@ pub(crate) enum Suspect {
     User,
 }
 
-/// The time during which one call could write.
-#[derive(Debug)]
-struct Window {
-    conversation: ShortHash,
-    start: SystemTime,
-    /// `None` while nothing has closed it.
-    end: Option<SystemTime>,
-    /// Whether the call's own hook closed it, rather than whichever came next.
-    is_exact: bool,
-    call: Call,
-}
-
-impl Window {
-    fn contains(&self, time: SystemTime) -> bool {
-        match self.end {
-            None => time >= self.start,
-            // The clock was set back meanwhile.
-            Some(end) if end < self.start => time >= self.start || time < end,
-            Some(end) => (self.start..end).contains(&time),
-        }
-    }
-
-    fn overlaps(&self, since: SystemTime, until: SystemTime) -> bool {
-        (since..=until).contains(&self.start) || self.contains(since)
-    }
-}
-
 /// The calls of all conversations since this one's turn began.
 #[derive(Debug)]
 pub(crate) struct Timeline {
@@ -76,61 +50,18 @@ pub(crate) struct Timeline {
     unfinished: Unfinished,
     now: SystemTime,
     /// Calls may be missing from it.
-    pub(crate) is_damaged: bool,
+    is_damaged: bool,
 }
 
 impl Timeline {
     pub(crate) fn new(
-        journal: Rows,
+        windows: Windows,
         own: ShortHash,
         place: ShortHash,
         unfinished: Unfinished,
         now: SystemTime,
     ) -> Self {
-        let mut windows: Vec<Window> = Vec::new();
-        let mut open: BTreeMap<(ShortHash, Option<ShortHash>), usize> = BTreeMap::new();
-        let mut by_call = BTreeMap::new();
-        for row in journal.rows {
-            let (conversation, time) = (row.conversation, row.time);
-            let agent = (conversation, row.subagent);
-            let window =
-                |call, end| Window { conversation, start: time, end, is_exact: false, call };
-            // An agent's next hook closes its last window, unless that call's own hook comes later.
-            if !matches!(row.action, Action::Wrote(_))
-                && let Some(index) = open.remove(&agent)
-            {
-                windows[index].end = Some(time);
-            }
-            match row.action {
-                Action::Begin(call) => {
-                    by_call.insert((conversation, call.id), windows.len());
-                    open.insert(agent, windows.len());
-                    windows.push(window(call, None));
-                }
-                Action::End { id, is_in_background } => {
-                    if let Some(index) = by_call.remove(&(conversation, Some(id))) {
-                        let window = &mut windows[index];
-                        (window.end, window.is_exact) = (Some(time), true);
-                        window.call.is_in_background |= is_in_background;
-                    }
-                }
-                Action::Wrote(file) => {
-                    let command = windows.iter().rfind(|window| {
-                        window.conversation == conversation && window.contains(time)
-                    });
-                    let change = command.and_then(|command| command.call.change.clone());
-                    windows.push(window(
-                        Call { files: vec![file], change, ..Call::default() },
-                        Some(time),
-                    ));
-                }
-                Action::TurnEnd => {
-                    for (_, index) in open.extract_if(.., |agent, _| agent.0 == conversation) {
-                        windows[index].end = Some(time);
-                    }
-                }
-            }
-        }
+        let Windows { list: mut windows, is_damaged, .. } = windows;
         let mut by_file: BTreeMap<String, Vec<usize>> = BTreeMap::new();
         for (index, window) in windows.iter_mut().enumerate() {
             for file in std::mem::take(&mut window.call.files) {
@@ -140,7 +71,7 @@ impl Timeline {
         for indices in by_file.values_mut() {
             indices.sort_by_key(|&index| windows[index].start);
         }
-        Self { own, place, windows, by_file, unfinished, now, is_damaged: journal.is_damaged }
+        Self { own, place, windows, by_file, unfinished, now, is_damaged }
     }
 
     fn own_windows(&self) -> impl DoubleEndedIterator<Item = &Window> {
@@ -150,11 +81,6 @@ impl Timeline {
     fn naming(&self, file: &Path) -> impl DoubleEndedIterator<Item = &Window> {
         let indices = self.by_file.get(&*file.to_string_lossy()).map_or(&[][..], Vec::as_slice);
         indices.iter().map(|&index| &self.windows[index])
-    }
-
-    /// Whether this conversation has made any call that could write.
-    pub(crate) fn has_own_calls(&self) -> bool {
-        self.own_windows().next().is_some()
     }
 
     /// Whether a call of this conversation with such an effect was running at `since` or later.
@@ -354,7 +280,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::state::activity::Row;
+    use crate::state::activity::{Action, Row, Rows};
 
     fn at(second: u64) -> SystemTime {
         SystemTime::UNIX_EPOCH + Duration::from_secs(second)
@@ -380,9 +306,20 @@ mod tests {
             subagent: None,
             action,
         };
-        let rows = Rows { rows: rows.into_iter().map(row).collect(), is_damaged: false };
-        let timeline =
-            Timeline::new(rows, ShortHash::of("a"), ShortHash::of("/"), unfinished, at(100));
+        // A checkpoint before each row must make no difference to the times after it.
+        let timeline = |windows| {
+            Timeline::new(windows, ShortHash::of("a"), ShortHash::of("/"), unfinished, at(100))
+        };
+        let (mut whole, mut resumed) = (Windows::default(), Windows::default());
+        for row in rows.into_iter().map(row) {
+            resumed = resumed.checkpoint(row.time.min(at(seconds[N - 1])));
+            for windows in [&mut whole, &mut resumed] {
+                windows.replay(Rows { list: vec![row.clone()], ..Rows::default() });
+            }
+        }
+        let last = |windows| timeline(windows).suspect(Path::new("/f"), at(seconds[N - 1]), at(0));
+        assert_eq!(last(resumed), last(whole.clone()));
+        let timeline = timeline(whole);
         seconds.map(|second| timeline.suspect(Path::new("/f"), at(second), at(0)))
     }
 

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::snapshot::Snapshot;
+use super::windows::Windows;
 use crate::git::history::Position;
 use crate::git::reflog::Mark;
 use crate::model::change_id::ChangeId;
@@ -47,6 +48,9 @@ pub(crate) struct Tracker {
     pub(crate) checks_ran: Option<(SystemTime, SystemTime)>,
     /// Where the turn's activity starts, in case the conversation's own record is lost.
     pub(crate) activity_start: Option<Cursor>,
+    /// The turn's activity, as of the last snapshot before git.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) checkpoint: Option<Windows>,
     /// Where 0.1.0's journal of edits ended at the prompt.
     #[serde(rename = "journal")]
     pub(crate) old_journal_end: u64,
