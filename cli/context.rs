@@ -20,7 +20,7 @@ pub struct Context {
 impl Context {
     /// In `folder`, or else in the process's own.
     pub fn new(machine: Machine, folder: Option<&Path>) -> anyhow::Result<Self> {
-        let here = std::env::current_dir().ok().filter(|_| cfg!(unix));
+        let here = if cfg!(unix) { std::env::current_dir().ok() } else { None };
         // On Unix the process's own folder has no links in it.
         let workdir =
             if let Some(here) = here.filter(|here| folder.is_none_or(|folder| folder == here)) {

@@ -51,7 +51,9 @@ pub fn run(context: &Context, command: args::Decision) -> anyhow::Result<()> {
 
 pub fn describe(decision: &Decision) -> String {
     let mut details = Vec::new();
-    if let Some(chosen) = decision.chosen.as_ref().filter(|_| decision.status == Status::Resolved) {
+    if decision.status == Status::Resolved
+        && let Some(chosen) = &decision.chosen
+    {
         details.push(format!("chosen: {chosen}"));
         details.extend(decision.rationale.clone());
     } else {

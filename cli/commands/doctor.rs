@@ -9,7 +9,7 @@ use crate::output::{self, say};
 
 pub fn run(context: &Context, format: Format, fix: bool) -> anyhow::Result<Exit> {
     // What could not be mended shows in the checks.
-    if let Some(Err(error)) = fix.then(|| super::setup::mend(context)) {
+    if fix && let Err(error) = super::setup::mend(context) {
         output::note(format_args!("error: {error:#}"));
     }
     let checks = doctor::examine(context.project.as_ref(), &context.machine);

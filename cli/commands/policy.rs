@@ -69,7 +69,8 @@ fn subject(words: &[String]) -> (String, String) {
     let is_shell = payload["tool_name"]
         .as_str()
         .is_none_or(|tool| matches!(tool, "Bash" | "Shell" | "Monitor" | "run_shell_command"));
-    let line = payload["tool_input"]["command"].as_str().filter(|_| is_shell).unwrap_or_default();
+    let line =
+        if is_shell { payload["tool_input"]["command"].as_str().unwrap_or_default() } else { "" };
     (line.to_owned(), payload["session_id"].as_str().unwrap_or_default().to_owned())
 }
 
@@ -93,7 +94,9 @@ fn check(context: &Context, words: &[String]) -> Exit {
     for found in overrides.iter().filter(|found| found.is_opted_out) {
         note(format_args!("CODEX_FLAG_OVERRIDE=1 lets `{}` through.", found.selector));
         // Only a hook's call is about to run. A log that cannot be written must not refuse it.
-        if let Some(project) = context.project.as_ref().filter(|_| !session.is_empty()) {
+        if !session.is_empty()
+            && let Some(project) = &context.project
+        {
             let caller = Caller {
                 host: "policy-check".to_owned(),
                 session: session.clone(),
@@ -103,8 +106,10 @@ fn check(context: &Context, words: &[String]) -> Exit {
         }
     }
     let mode = context.settings().resolve(Key::CodexPolicy).value;
-    let Some(reason) = codex_flags::refusal(&overrides).filter(|_| mode != Value::Mode(Mode::Off))
-    else {
+    if mode == Value::Mode(Mode::Off) {
+        return Exit::Success;
+    }
+    let Some(reason) = codex_flags::refusal(&overrides) else {
         return Exit::Success;
     };
     note(reason);

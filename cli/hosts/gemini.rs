@@ -27,9 +27,10 @@ fn replace(payload: &Payload) -> anyhow::Result<Call> {
 /// Gemini drops a leading `@`, unless something has that name.
 fn without_mention<'a>(path: &'a str, folder: &Path) -> &'a str {
     let is_name = || folder.join(path.split(['/', '\\']).next().unwrap_or(path)).exists();
-    path.strip_prefix('@')
-        .filter(|_| !is_name())
-        .map_or(path, |rest| rest.trim_start_matches(['/', '\\']))
+    match path.strip_prefix('@') {
+        Some(rest) if !is_name() => rest.trim_start_matches(['/', '\\']),
+        _ => path,
+    }
 }
 
 /// The user's own words. Without a terminal, what SessionStart said comes before them; and the files

@@ -89,7 +89,10 @@ impl Excerpt {
         for (number, line) in
             self.errors.0.iter().filter(|(number, _)| *number < tail_start).chain(&self.tail.0)
         {
-            kept.extend((*number > last + 1).then_some("…").into_iter().chain([line.as_str()]));
+            if *number > last + 1 {
+                kept.push("…");
+            }
+            kept.push(line);
             last = *number;
         }
         kept.join("\n").trim().to_owned()

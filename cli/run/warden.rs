@@ -48,7 +48,10 @@ pub fn run(mut warden: Command, timeout: Duration) -> io::Result<Option<ExitStat
 /// Acts as the warden, if the arguments ask for that.
 pub fn serve(arguments: &[OsString]) -> Option<ExitCode> {
     let [_, first, parent, timeout, program, rest @ ..] = arguments else { return None };
-    let number = |text: &OsString| text.to_str().filter(|_| first == ARGUMENT)?.parse::<u64>().ok();
+    if first != ARGUMENT {
+        return None;
+    }
+    let number = |text: &OsString| text.to_str()?.parse::<u64>().ok();
     let (parent, timeout) = (number(parent)?, Duration::from_millis(number(timeout)?));
     let code = keep(Command::new(program).args(rest), parent, timeout).unwrap_or_else(|error| {
         crate::output::note(format_args!("{}: {error}", program.display()));
@@ -109,7 +112,8 @@ fn end_strays() {
             stat.rsplit(|&byte| byte == b')').next()?.split(|&byte| byte == b' ').nth(2)?;
         (parent == own.as_bytes()).then_some(pid)
     };
-    while let Some(ended) = wait(WaitOptions::NOHANG).ok().filter(|_| started.elapsed() < PATIENCE)
+    while let Ok(ended) = wait(WaitOptions::NOHANG)
+        && started.elapsed() < PATIENCE
     {
         if ended.is_none() {
             for pid in std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(child)

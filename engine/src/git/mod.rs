@@ -89,7 +89,8 @@ impl Repository {
         let read = |name: &String| {
             // This file holds the path of the work tree's `.git`.
             let (admin, file) = (folder.join(name), folder.join(name).join("gitdir"));
-            let marker = paths::real(&admin.join(files::read_text(&file).ok()??.trim()));
+            let Ok(Some(text)) = files::read_text(&file) else { return None };
+            let marker = paths::real(&admin.join(text.trim()));
             Some((marker.parent()?.to_owned(), files::changed(&file)?))
         };
         files::names(&folder).unwrap_or_default().iter().filter_map(read).collect()
@@ -164,9 +165,9 @@ impl Running {
         std::thread::scope(|scope| {
             // Git may not read on until its output is read, so more than a pipe holds needs a thread.
             if input.len() <= PIPE_SIZE {
-                write()
+                write();
             } else {
-                drop(scope.spawn(write))
+                scope.spawn(write);
             }
             self.bytes()
         })

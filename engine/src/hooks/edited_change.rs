@@ -12,6 +12,7 @@ use crate::change::{Change, Rewrite, Texts};
 use crate::model::artifact::Artifact;
 use crate::model::change_id::ChangeId;
 use crate::model::edit::Operation;
+use crate::project::Project;
 use crate::util::paths::RelPath;
 
 /// The most changes that are watched at once. Each costs every later call of the turn a look.
@@ -93,8 +94,7 @@ pub(super) fn watch_mentioned(
     let root = &hook.project.root;
     let mut mentioned = ChangeId::mentioned(line, folder, root);
     // One in a worktree below this project is that worktree's.
-    mentioned
-        .retain(|id| crate::project::Project::root_above(&root.join(id.above())) == Some(root));
+    mentioned.retain(|id| Project::root_above(&root.join(id.above())) == Some(root));
     for id in mentioned.into_iter().take(MAX_WATCHED) {
         let watched = &mut hook.link(conversation).watched;
         watched.retain(|watch| watch.id != id);

@@ -184,7 +184,9 @@ pub(super) fn while_disabled(hook: &Hook<'_>, is_stop: bool) -> Result<()> {
     }
     let mut conversation = upgrade::open_conversation(hook)?;
     settling::record(hook, &conversation, &Action::TurnEnd)?;
-    conversation.visits.iter_mut().for_each(|visit| visit.turn = None);
+    for visit in &mut conversation.visits {
+        visit.turn = None;
+    }
     if let Some(turn) = &mut conversation.turn {
         turn.home.activity_start = hook.journal().end();
         turn.end();

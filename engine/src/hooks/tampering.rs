@@ -9,7 +9,7 @@ use crate::git;
 use crate::project::policy::Policy;
 use crate::project::protection;
 use crate::state::user_writes;
-use crate::util::files;
+use crate::util::{files, paths};
 use crate::work::Suspect;
 
 /// Their names. Git shows the committed ones; the others are compared with how the prompt found them.
@@ -40,7 +40,7 @@ pub(super) fn changed(
                 return tracker.unverified.contains_key(&path);
             }
             let folder = file.ancestors().find(|above| above.exists()).unwrap_or(file);
-            let time = files::changed(&crate::util::paths::real(folder)).unwrap_or(began);
+            let time = files::changed(&paths::real(folder)).unwrap_or(began);
             let suspect = if folder == file {
                 timeline.suspect(file, time, began)
             } else {

@@ -101,7 +101,10 @@ fn import_worktree(home: &Hook<'_>, conversation: &mut Conversation, root: &Path
     let Some(old) = Record::read(&hook.store, hook.caller.conversation()) else { return Ok(()) };
     hook.open_place(conversation)?;
     *hook.link(conversation) = old.link;
-    old.turn.map_or(Ok(()), |turn| import(&hook, &turn).map(drop))
+    if let Some(turn) = old.turn {
+        import(&hook, &turn)?;
+    }
+    Ok(())
 }
 
 /// Removes the old journal, once no turn can still need it.

@@ -7,7 +7,6 @@ use super::context::Hook;
 use super::conversation::Conversation;
 use super::filing::{self, Closer};
 use super::notes::Notes;
-use super::turn::Turn;
 use super::{edited_change, settling, upgrade};
 use crate::Result;
 use crate::change::Change;
@@ -115,7 +114,9 @@ fn conclude(
     if !is_blocked {
         return end_turn(home, conversation, visited, Some(receipt), notes);
     }
-    conversation.turn.iter_mut().for_each(Turn::block);
+    if let Some(turn) = &mut conversation.turn {
+        turn.block();
+    }
     conversation.save()?;
     let unclear = |place: &Judged<'_>| {
         place
@@ -223,7 +224,9 @@ pub(super) fn end_turn(
             tracker.save()?;
         }
     }
-    conversation.turn.iter_mut().for_each(Turn::end);
+    if let Some(turn) = &mut conversation.turn {
+        turn.end();
+    }
     conversation.save()?;
     let lines: Vec<_> =
         receipt.map(Receipt::to_string).into_iter().chain(notes.publish(home)).collect();

@@ -109,7 +109,7 @@ impl fmt::Display for Ticket {
 }
 
 fn number(digits: &str) -> Option<u32> {
-    digits.starts_with(|c: char| matches!(c, '1'..='9')).then(|| digits.parse().ok())?
+    if digits.starts_with(|c: char| matches!(c, '1'..='9')) { digits.parse().ok() } else { None }
 }
 
 fn is_key(word: &str) -> bool {

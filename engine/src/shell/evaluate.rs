@@ -335,11 +335,10 @@ impl Reader {
                 scope.arguments = Some(arguments[1..].into())
             }
             "shift" => {
-                scope.arguments = scope
-                    .arguments
-                    .as_ref()
-                    .filter(|_| arguments.is_empty())
-                    .and_then(|all| Some(all.get(1..)?.into()))
+                scope.arguments = match &scope.arguments {
+                    Some(all) if arguments.is_empty() => all.get(1..).map(Into::into),
+                    _ => None,
+                }
             }
             "eval" => return self.script(&Word::join(arguments).as_source(), scope, input),
             "trap" => drop(self.script(

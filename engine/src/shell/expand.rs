@@ -111,13 +111,13 @@ impl Reader {
 
 /// Replaces a leading `~`, which in an assignment follows the `=`.
 fn with_home(text: &str, scope: &Scope, is_assignment: bool) -> String {
-    let (name, value) =
-        text.split_at(text.find('=').filter(|_| is_assignment).map_or(0, |at| at + 1));
+    let start = if is_assignment { text.find('=').map_or(0, |at| at + 1) } else { 0 };
+    let (name, value) = text.split_at(start);
     let Some(after) = value.strip_prefix('~') else { return text.to_owned() };
     let (user, rest) = after.split_at(after.find('/').unwrap_or(after.len()));
-    let home = scope
-        .values("HOME")
-        .filter(|_| user.is_empty())
-        .map_or_else(Word::unknown, |values| Word::join(&values));
+    let home = match scope.values("HOME") {
+        Some(values) if user.is_empty() => Word::join(&values),
+        _ => Word::unknown(),
+    };
     format!("{name}{}{rest}", home.text())
 }

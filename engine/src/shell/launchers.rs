@@ -150,7 +150,9 @@ fn for_each_input(invocation: &Invocation) -> Option<Launch> {
         return Some(Launch::script(line, invocation));
     }
     words.first()?;
-    words.extend((!options.has("-I -i --replace")).then_some(item));
+    if !options.has("-I -i --replace") {
+        words.push(item);
+    }
     Some(Launch::Program(Invocation { words, input: Input::Unknown, ..invocation.clone() }))
 }
 
@@ -160,7 +162,8 @@ fn for_each_found(invocation: &Invocation) -> Vec<Launch> {
         let Some(start) = part.iter().position(|word| find::ACTIONS.contains(&word.text())) else {
             continue;
         };
-        let folder = invocation.folder.clone().filter(|_| !part[start].text().ends_with("dir"));
+        let folder =
+            if part[start].text().ends_with("dir") { None } else { invocation.folder.clone() };
         // Each action is a test for those after it.
         for item in found.take().unwrap_or_else(|| vec![Word::unknown()]) {
             launches.push(Launch::Program(Invocation {
@@ -258,8 +261,8 @@ fn runner(invocation: &Invocation) -> Option<Launch> {
     let options = RUNNER_PLACES.split(invocation.arguments());
     let moves =
         options.has("-C -F -w -r --dir --filter --workspace --prefix --cwd --directory --project");
-    let invocation =
-        Invocation { folder: invocation.folder.clone().filter(|_| !moves), ..invocation.clone() };
+    let folder = if moves { None } else { invocation.folder.clone() };
+    let invocation = Invocation { folder, ..invocation.clone() };
     match options.subcommand() {
         (subcommand, rest) if subcommands.contains(&subcommand) => package(&invocation, rest),
         // These run an installed package's program by its bare name.
@@ -279,27 +282,30 @@ fn wrapper(invocation: &Invocation) -> Option<Launch> {
         "taskset" | "chrt" | "ionice" | "prlimit" => options.has("-p --pid"),
         _ => false,
     };
-    let mut words = options.operands.get(*own..).filter(|_| !runs_nothing)?;
+    if runs_nothing {
+        return None;
+    }
+    let mut words = options.operands.get(*own..)?;
     let mut inner = invocation.clone();
     if name == "env" {
         words = apply_env(&options, words, &mut inner);
     }
-    if let Some(folder) = options
-        .value(if name == "env" { "-C --chdir" } else { "--chdir --wd --working-directory" })
-        .or(options.value("-D").filter(|_| name == "sudo"))
-    {
+    let folder_options = match name {
+        "env" => "-C --chdir",
+        "sudo" => "-D --chdir",
+        _ => "--chdir --wd --working-directory",
+    };
+    if let Some(folder) = options.value(folder_options) {
         inner.folder = folder.path_from(inner.folder.as_deref());
     }
-    while let Some((variable, value)) = words
-        .first()
-        .and_then(|word| word.text().split_once('='))
-        .filter(|_| matches!(name, "env" | "sudo" | "cross-env"))
+    while matches!(name, "env" | "sudo" | "cross-env")
+        && let Some((variable, value)) = words.first().and_then(|word| word.text().split_once('='))
     {
         inner.environment.insert(variable.to_owned(), Word::new(value));
         words = &words[1..];
     }
-    Some(match (words, options.value("-S --split-string").filter(|_| name == "env")) {
-        (_, Some(line)) => Launch::Script {
+    Some(match (words, options.value("-S --split-string")) {
+        (_, Some(line)) if name == "env" => Launch::Script {
             source: Word::new(format!("env {} \"$@\"", line.text())),
             arguments: words.to_vec(),
             by: inner,

@@ -53,7 +53,10 @@ pub(super) fn matching(pattern: &Path) -> Vec<PathBuf> {
 pub(super) fn files_in(folder: &Path) -> Vec<PathBuf> {
     let (mut files, mut to_visit) = (Vec::new(), vec![PathBuf::new()]);
     for _ in 0..if folder.is_symlink() { 0 } else { SAMPLE } {
-        let Some(below) = to_visit.pop().filter(|_| files.len() < SAMPLE) else { break };
+        if files.len() >= SAMPLE {
+            break;
+        }
+        let Some(below) = to_visit.pop() else { break };
         for entry in entries(&folder.join(&below)).take(SAMPLE) {
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 &mut to_visit
@@ -69,7 +72,9 @@ pub(super) fn files_in(folder: &Path) -> Vec<PathBuf> {
 /// The nearest folders at or below these, but not hidden ones.
 fn with_subfolders(folders: Vec<PathBuf>) -> Vec<PathBuf> {
     let (mut found, mut to_visit) = (Vec::new(), VecDeque::from(folders));
-    while let Some(folder) = to_visit.pop_front().filter(|_| found.len() < 4 * SAMPLE) {
+    while found.len() < 4 * SAMPLE
+        && let Some(folder) = to_visit.pop_front()
+    {
         let is_wanted = |entry: &std::fs::DirEntry| {
             entry.file_type().is_ok_and(|kind| kind.is_dir())
                 && !entry.file_name().as_encoded_bytes().starts_with(b".")

@@ -185,10 +185,8 @@ impl Writes {
     }
 
     fn paths<'a>(&self, words: impl IntoIterator<Item = &'a Word>) -> Vec<PathBuf> {
-        let of = |word: &Word| match word
-            .path_from(self.folder.as_deref())
-            .filter(|_| word.text() != "-")
-        {
+        let of = |word: &Word| match word.path_from(self.folder.as_deref()) {
+            _ if word.text() == "-" => Vec::new(),
             Some(pattern) if word.is_pattern => matching(&pattern),
             path => path.into_iter().collect(),
         };
@@ -256,7 +254,10 @@ impl Writes {
         if fate == Sources::Go {
             self.remove(sources);
         }
-        let Some(destination) = self.paths([target]).pop().filter(|_| !sources.is_empty()) else {
+        if sources.is_empty() {
+            return;
+        }
+        let Some(destination) = self.paths([target]).pop() else {
             return;
         };
         let is_folder = named_folder.is_some()
@@ -272,10 +273,10 @@ impl Writes {
             let into = is_folder
                 && !options.has("-T --no-target-directory")
                 && !sources.iter().any(|word| word.text().ends_with("/."));
-            let copy = source
-                .file_name()
-                .filter(|_| into)
-                .map_or_else(|| destination.clone(), |name| destination.join(name));
+            let copy = match source.file_name() {
+                Some(name) if into => destination.join(name),
+                _ => destination.clone(),
+            };
             let written = if source.is_dir() {
                 files_in(&source).into_iter().map(|file| copy.join(file)).collect()
             } else {
@@ -334,5 +335,8 @@ fn older_policy(subcommand: &str, arguments: &[Word]) -> Vec<Word> {
     });
     let is_older =
         options.value("-s --source").or(first).is_some_and(|source| source.text() != "HEAD");
-    options.operands.iter().filter(|_| is_older).filter(is_policy).cloned().collect()
+    if !is_older {
+        return Vec::new();
+    }
+    options.operands.iter().filter(is_policy).cloned().collect()
 }

@@ -167,7 +167,9 @@ impl Store {
         offset: u64,
     ) -> Result<impl Iterator<Item = Option<T>> + use<T>> {
         let mut file = files::optional(File::open(self.folder.join(name)))?;
-        file.as_mut().map(|file| file.seek(SeekFrom::Start(offset))).transpose()?;
+        if let Some(file) = &mut file {
+            file.seek(SeekFrom::Start(offset))?;
+        }
         // What cannot be read ends the log, and counts as one damaged row.
         let mut is_readable = true;
         let lines = file.into_iter().flat_map(|file| BufReader::new(file).split(b'\n'));

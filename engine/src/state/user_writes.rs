@@ -20,11 +20,8 @@ type UserWrites = BTreeMap<ShortHash, (ShortHash, SystemTime)>;
 
 fn entry(path: &Path) -> Option<(ShortHash, (ShortHash, SystemTime))> {
     let real = paths::real(path);
-    let content = files::read(&real, files::TEXT_LIMIT).ok()??;
-    Some((
-        ShortHash::of(real.as_os_str().as_encoded_bytes()),
-        (ShortHash::of(content), files::modified(&real)?),
-    ))
+    let Ok(Some(content)) = files::read(&real, files::TEXT_LIMIT) else { return None };
+    Some((paths::hash(&real), (ShortHash::of(content), files::modified(&real)?)))
 }
 
 /// Notes, in the home's state, that the user has just written these files.

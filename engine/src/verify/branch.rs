@@ -190,7 +190,9 @@ impl<'a> BranchWorkspace<'a> {
             ids.insert(id);
             if artifact == Some(Artifact::Review) {
                 match versions.committed(&self.span.fork, path) {
-                    Ok(Content::Text(text)) => drop(old_reviews.insert(words_hash(&text))),
+                    Ok(Content::Text(text)) => {
+                        old_reviews.insert(words_hash(&text));
+                    }
                     Ok(Content::Absent | Content::Opaque) => {}
                     Err(error) => faults.push(Item::fault("review", &error)),
                 }

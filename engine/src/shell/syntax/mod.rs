@@ -94,9 +94,10 @@ fn without_document(source: &str) -> Cow<'_, str> {
             .iter()
             .all(|part| !part.contains(['\'', '"', '\\', '#', '`', '(', '{', '[', '<']));
         let mut lines = body.split_inclusive('\n');
-        lines
-            .find(|line| line.strip_suffix('\n').unwrap_or(line) == end)
-            .filter(|_| is_in_force)?;
+        if !is_in_force {
+            return None;
+        }
+        lines.find(|line| line.strip_suffix('\n').unwrap_or(line) == end)?;
         Some([before, line].into_iter().chain(lines).collect())
     });
     around.map_or(Cow::Borrowed(source), Cow::Owned)

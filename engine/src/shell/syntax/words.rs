@@ -148,7 +148,9 @@ fn literal(raw: &str, quoted: &mut bool) -> Template {
     let mut parts = Template::new();
     let mut rest = raw;
     while let Some(at) = rest.find(|c| c == '"' || c == '\\' || c == '\'' && !*quoted) {
-        parts.extend((at > 0).then(|| text(&rest[..at], *quoted)));
+        if at > 0 {
+            parts.push(text(&rest[..at], *quoted));
+        }
         let (mark, after) = rest[at..].split_at(1);
         let (content, next) = match (mark, after.chars().next()) {
             ("'", _) => after.split_once('\'').unwrap_or((after, "")),
@@ -171,7 +173,9 @@ fn literal(raw: &str, quoted: &mut bool) -> Template {
         parts.push(text(content, true));
         rest = next;
     }
-    parts.extend((!rest.is_empty()).then(|| text(rest, *quoted)));
+    if !rest.is_empty() {
+        parts.push(text(rest, *quoted));
+    }
     parts
 }
 
