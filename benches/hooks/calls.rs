@@ -232,6 +232,14 @@ fn verifications(table: &mut Table, agent: &Agent) {
             stop(agent)
         });
     };
+    table.add("Shell, a commit after a review", CALL_OF_GIT, "", |run| {
+        // The first call after a review reads the turn's journal, so a turn has a usual length.
+        if run % 20 == 0 {
+            agent.prompt("Go on.");
+        }
+        agent.edit(&[(REVIEW.0, &format!("{}Round {run}.", REVIEW.1))]).allowed();
+        Run::hook(agent, "pre-tool-use", agent.running("git commit -am 'Add a total'"))
+    });
     turn("Stop, an edit to verify", table, &|text| drop(agent.edit(&[(SOURCE, &text)])));
     turn("Stop, a script's work to verify", table, &|text| {
         agent.hook("pre-tool-use", agent.running("python3 generate.py")).allowed();

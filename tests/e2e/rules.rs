@@ -135,3 +135,16 @@ fn a_later_turn_is_blamed_for_its_own_lines_and_not_for_the_users() {
         assert_eq!(agent.stop().reason().is_none(), by_user);
     }
 }
+
+#[test]
+fn a_forbidden_line_that_may_be_the_users_is_neither_blamed_nor_passed() {
+    let world = with_rule(NO_DEBUG, "strict");
+    world.write("src/huge.rs", "fn a() {}\n".repeat(110_000));
+    let agent = Agent::planned(&world);
+    agent.script("echo 'dbg!(new);' >> src/huge.rs");
+    agent.edit(&[REVIEW]).allowed();
+    has(
+        agent.stop().notice(),
+        &["Paqad: Inconclusive", "src/huge.rs", "earlier text is not known"],
+    );
+}

@@ -86,8 +86,20 @@ fn with_state(
     files: &[Located<'_>],
 ) -> Result<Verdict> {
     let mut conversation = upgrade::open_conversation(home)?;
+    // Git's status runs while the gates judge.
+    let (mut visited, mut before_git) = (Vec::new(), Vec::new());
+    if call.effects.moves_content {
+        visited.extend(places::visited(home, &conversation));
+        visited.retain(|hook| others.iter().all(|other| other.project.root != hook.project.root));
+        let (all, roots) =
+            (visited.iter().chain(others).chain([home]), places::roots(home, &call.folders));
+        before_git = settling::start_before_git(all, &conversation, &roots, call.effects.effect);
+    }
     let mut verdict = judge(home, others, &mut conversation, call, files)?;
     if !verdict.refuses() {
+        for place in before_git {
+            home.or_log(settling::finish_before_git(place, &mut conversation));
+        }
         begin(home, others, &mut conversation, call, files)?;
     }
     if !home.setup.takes_context_before_call && matches!(verdict.reply, Reply::Context(_)) {
@@ -169,9 +181,6 @@ fn begin(
     call: &ToolCall,
     files: &[Located<'_>],
 ) -> Result<()> {
-    if call.effects.moves_content {
-        settling::before_git(home, conversation, &call.folders, call.effects.effect);
-    }
     let (turn, mut effect) = (home.open_turn(conversation)?, call.effects.effect);
     // What a command writes without showing the text may be mere output, so its time must tell.
     let is_named = |file: &&Located<'_>| {

@@ -174,7 +174,10 @@ fn wind_up<'a>(settling: Settling<'a>, conversation: &mut Conversation) -> Resul
         file.told = Told::Agent;
     }
     tracker.unverified.retain(|_, file| has_change || file.evidence != Evidence::Unclear);
-    settled.file(conversation);
+    if !tracker.unverified.is_empty() || !tracker.changes.is_empty() {
+        let policy = settling::turn_policy(hook, conversation);
+        settled.file(conversation, &policy);
+    }
     Ok(settled)
 }
 

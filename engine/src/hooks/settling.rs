@@ -1,12 +1,13 @@
 //! Writes the activity journal, and settles a place by it: takes a snapshot and learns whose each
 //! changed file is.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::context::Hook;
 use super::conversation::{self, Conversation};
-use super::{filing, places, worktree};
+use super::{filing, worktree};
 use crate::Result;
 use crate::model::tool::Effect;
 use crate::project::Project;
@@ -131,7 +132,7 @@ impl<'a> Settling<'a> {
             tracker.checkpoint = Some(windows.checkpoint(self.started));
         }
         let timeline = timeline_of(hook, windows, unfinished)?;
-        let no_conflicts = std::collections::BTreeSet::new();
+        let no_conflicts = BTreeSet::new();
         let observer = Observer {
             project: &hook.project,
             timeline: &timeline,
@@ -146,12 +147,11 @@ impl<'a> Settling<'a> {
 }
 
 impl Settled<'_> {
-    /// Files the work under its changes. It reads the turn's policy only if there is any work.
-    pub(super) fn file(&mut self, conversation: &mut Conversation) {
+    /// Files the work under its changes.
+    pub(super) fn file(&mut self, conversation: &mut Conversation, policy: &Policy) {
         let hook = self.hook;
         if !self.tracker.unverified.is_empty() || !self.tracker.changes.is_empty() {
-            let policy = turn_policy(hook, conversation);
-            let scope = scope(hook, conversation, &policy);
+            let scope = scope(hook, conversation, policy);
             hook.or_log(filing::file_work(hook, conversation, &mut self.tracker, scope));
         }
     }
@@ -192,34 +192,41 @@ pub(super) fn scope<'a>(
     Scope { project: &hook.project, policy, modes, host_folders: hook.setup.host_folders }
 }
 
-/// Notes whose the dirty files are, before git commits or replaces them. A command that brings content
-/// may also merge or remove a worktree, so then all the places of the turn are settled.
-pub(super) fn before_git(
-    home: &Hook<'_>,
-    conversation: &mut Conversation,
-    folders: &[PathBuf],
+/// Starts on the places where git is about to commit or replace files. A command that brings content may
+/// also merge or remove a worktree, so then all the places of the turn count.
+pub(super) fn start_before_git<'a>(
+    places: impl Iterator<Item = &'a Hook<'a>>,
+    conversation: &Conversation,
+    roots: &BTreeSet<PathBuf>,
     effect: Effect,
-) {
-    let roots = places::roots(home, folders);
-    let visited = places::visited(home, conversation);
-    for hook in visited.iter().chain([home]) {
-        let runs_here = roots.contains(&hook.project.root);
+) -> Vec<Settling<'a>> {
+    let mut started = Vec::new();
+    for hook in places {
         let may_be_merged =
             effect.includes_git() && hook.home.is_some() && hook.place(conversation).is_some();
-        if runs_here || may_be_merged {
-            hook.or_log(settle_before_git(hook, conversation));
+        if roots.contains(&hook.project.root) || may_be_merged {
+            started.extend(hook.or_log(Settling::start(hook).map(Some)));
         }
     }
+    started
 }
 
-fn settle_before_git(hook: &Hook<'_>, conversation: &mut Conversation) -> Result<()> {
+/// Notes whose the dirty files are, before git wipes their times.
+pub(super) fn finish_before_git(
+    mut settling: Settling<'_>,
+    conversation: &mut Conversation,
+) -> Result<()> {
+    let hook = settling.hook;
     // The work in a removed worktree is known by the turn's earlier calls.
-    let is_incremental = conversation.visits.is_empty();
-    let settling = Settling { is_incremental, ..Settling::start(hook)? };
+    settling.is_incremental = conversation.visits.is_empty();
+    let policy = turn_policy(hook, conversation);
     let mut settled = settling.finish(conversation, Unfinished::RanUntilNow)?;
     if hook.home.is_none() {
         worktree::salvage_removed(&mut settled, conversation);
     }
-    settled.file(conversation);
+    // Filing can wait for the end of the turn, unless it must note what a review has seen.
+    if hook.home.is_some() || !settled.tracker.reviewed.is_empty() {
+        settled.file(conversation, &policy);
+    }
     settled.tracker.save()
 }

@@ -44,7 +44,7 @@ pub(super) fn stop(home: &Hook<'_>, end: &TurnEnd) -> Result<Verdict> {
     let elsewhere = settle_visits(&mut at_home, &mut conversation, &visited, &policies, &mut notes);
     worktree::remark_on_strays(&mut at_home, began);
     worktree::salvage_removed(&mut at_home, &mut conversation);
-    at_home.file(&mut conversation);
+    at_home.file(&mut conversation, &home_policy);
     let pending = decisions::show_pending(home, &mut conversation);
     record_markers(home, &conversation, &end.message);
 
@@ -92,7 +92,7 @@ fn settle_visits<'a>(
             .and_then(|()| Settling::start(hook)?.finish(conversation, Unfinished::RanUntilNow));
         match settled {
             Ok(mut place) => {
-                place.file(conversation);
+                place.file(conversation, policy);
                 if hook.main_checkout().is_some() {
                     let scope = settling::scope(hook, conversation, policy);
                     worktree::bring_home(at_home, conversation, &mut place.tracker, scope);

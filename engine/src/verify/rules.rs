@@ -8,12 +8,12 @@ use serde::Deserialize;
 use super::input::Input;
 use super::result::{Grade, Item};
 use super::runner::{Ending, Job, TimeBudget};
-use crate::Result;
 use crate::project::Project;
 use crate::project::rules::{Finding, Matcher, Rule};
 use crate::util::content::{self, Content};
 use crate::util::paths::RelPath;
 use crate::util::text;
+use crate::{Problem, Result};
 
 /// The most deleted files that a new one is compared with.
 const MAX_RENAME_SOURCES: usize = 20;
@@ -86,8 +86,13 @@ fn forbidden_lines(
             failure = Some(error);
             None
         });
-        // Where the work's lines cannot be told from the others, none is blamed.
-        old.unwrap_or_else(|| text.clone())
+        // Where the work's lines cannot be told from the others, none is blamed, and none is passed.
+        old.unwrap_or_else(|| {
+            let problem =
+                Problem::new(path, "has a forbidden line, and its earlier text is not known");
+            failure.get_or_insert(problem.into());
+            text.clone()
+        })
     });
     failure.map_or(Ok(findings), Err)
 }

@@ -54,7 +54,7 @@ impl Observer<'_> {
         let histories = histories(project, tracker, since, &position, &mut now, &mut reader)?;
 
         let mut paths: BTreeSet<_> = named.iter().cloned().collect();
-        paths.extend(before.dirty().chain(now.dirty()).cloned());
+        paths.extend(before.differences(&now).cloned());
         paths.extend(tracker.unverified.keys().chain(tracker.parked.keys()).cloned());
         for (folder, Moves { history, .. }) in &histories {
             let touched = history.moved.keys().chain(&history.committed).chain(&history.put_aside);

@@ -1,6 +1,7 @@
 //! The work tree at one moment: `HEAD`, and the content of each file that differs from it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::Metadata;
 use std::path::Path;
 use std::time::Duration;
 
@@ -60,6 +61,7 @@ impl PendingSnapshot {
     }
 
     pub(super) fn finish(self, project: &Project, reader: &mut FileReader<'_>) -> Result<Snapshot> {
+        reader.look_ahead(&project.root);
         let status = self.0.finish()?;
         let mut snapshot = Snapshot { head: status.head.clone(), ..Snapshot::default() };
         snapshot.add(project, &RelPath::default(), status, reader)?;
@@ -176,6 +178,17 @@ impl Snapshot {
         self.dirty.keys()
     }
 
+    /// The files that are dirty in only one of the two, or with other content.
+    pub(super) fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a RelPath> {
+        let unlike = |one: &'a Self, two: &'a Self| {
+            one.dirty
+                .iter()
+                .filter(|(path, file)| two.content(path) != Some(file.content))
+                .map(|(path, _)| path)
+        };
+        unlike(self, other).chain(unlike(other, self))
+    }
+
     pub(crate) fn is_dirty(&self, path: &RelPath) -> bool {
         self.dirty.contains_key(path)
     }
@@ -217,9 +230,19 @@ pub(super) fn is_submodule(root: &Path, path: &RelPath) -> bool {
     root.join(path).join(".git").exists()
 }
 
+fn stat_hash(metadata: &Metadata) -> ShortHash {
+    ShortHash::of(format!(
+        "{} {}",
+        metadata.len(),
+        content::nanoseconds(files::change_time(metadata))
+    ))
+}
+
 /// Hashes the files of one snapshot, and keeps copies of the texts.
 pub(super) struct FileReader<'a> {
     earlier: Option<&'a Snapshot>,
+    /// Those of its files that had not been touched, when they were looked at ahead of git's answer.
+    untouched: BTreeMap<&'a RelPath, DirtyFile>,
     copies: Option<&'a Contents>,
     bytes_left: u64,
     copies_left: (usize, usize),
@@ -227,15 +250,35 @@ pub(super) struct FileReader<'a> {
 
 impl<'a> FileReader<'a> {
     pub(super) fn new(earlier: Option<&'a Snapshot>, copies: Option<&'a Contents>) -> Self {
-        Self { earlier, copies, bytes_left: READING_LIMIT, copies_left: KEEPING_LIMIT }
+        Self {
+            earlier,
+            untouched: BTreeMap::new(),
+            copies,
+            bytes_left: READING_LIMIT,
+            copies_left: KEEPING_LIMIT,
+        }
     }
 
     pub(super) fn content(&mut self, root: &Path, path: &RelPath) -> ShortHash {
         self.read(root, path).content
     }
 
+    /// Uses the time that git takes. What was dirty before most likely still is.
+    fn look_ahead(&mut self, root: &Path) {
+        let Some(earlier) = self.earlier else { return };
+        for (path, file) in &earlier.dirty {
+            let metadata = root.join(path).symlink_metadata();
+            if metadata.is_ok_and(|metadata| file.stat_hash == Some(stat_hash(&metadata))) {
+                self.untouched.insert(path, *file);
+            }
+        }
+    }
+
     /// Never follows a link.
     fn read(&mut self, root: &Path, path: &RelPath) -> DirtyFile {
+        if let Some(file) = self.untouched.get(path) {
+            return *file;
+        }
         let file = |content, stat_hash| DirtyFile { content, stat_hash, untracked: false };
         let place = root.join(path);
         let Ok(metadata) = place.symlink_metadata() else { return file(content::absent(), None) };
@@ -247,13 +290,8 @@ impl<'a> FileReader<'a> {
                 None,
             );
         }
-        let changed = files::change_time(&metadata);
-        let stat_hash =
-            ShortHash::of(format!("{} {}", metadata.len(), content::nanoseconds(changed)));
+        let (changed, stat_hash) = (files::change_time(&metadata), stat_hash(&metadata));
         let earlier = self.earlier.and_then(|snapshot| snapshot.dirty.get(path));
-        if let Some(earlier) = earlier.filter(|earlier| earlier.stat_hash == Some(stat_hash)) {
-            return *earlier;
-        }
         // One that was read before is read again, or the two could not be compared.
         let limit = if earlier.is_some() { u64::MAX } else { self.bytes_left };
         let Some(bytes) = content::bytes(&place, &metadata, limit.min(content::SIZE_LIMIT)) else {
