@@ -78,6 +78,17 @@ install_jj() {
     export JJ_BIN=$TOOLS/jj/bin/jj
 }
 
+download_wheels() {
+    python3 -m pip download --quiet --dest "$1" pytest colorama 2>&1
+}
+
+# For a pytest suite that is installed with no network.
+install_uv_and_pytest() {
+    conda_environment uv uv
+    once "$TOOLS/wheels" download_wheels "$TOOLS/wheels"
+    export UV_BIN=$TOOLS/uv/bin/uv PYTEST_WHEELS=$TOOLS/wheels
+}
+
 # Builds the commit $2 of this repository, and leaves its program in the folder $1.
 build_commit() {
     mkdir -p "$1/source"

@@ -48,6 +48,9 @@ pub enum Command {
     /// List and try the team's rules
     #[command(subcommand)]
     Rules(Rules),
+    /// Show and set what this project's checks may do at the end of a turn
+    #[command(subcommand)]
+    Sandbox(Sandbox),
     /// Read tickets
     #[command(subcommand)]
     Intake(Intake),
@@ -232,6 +235,31 @@ pub enum Rules {
     List(Format),
     /// Try the scripted rules on the work that is not committed; exits 1 on a finding
     Check,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Sandbox {
+    /// Try the sandbox, and show your grants
+    Status(Format),
+    /// Let this project's checks do more
+    #[command(subcommand)]
+    Allow(Grant),
+    /// Take back all your grants for this project
+    Revoke,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Grant {
+    /// Let checks connect to a service on this machine, such as a database
+    Port {
+        /// The TCP port on localhost
+        #[arg(value_name = "N", required = true, value_parser = clap::value_parser!(u16).range(1..))]
+        ports: Vec<u16>,
+    },
+    /// Let checks use the network, and every port of this machine
+    Network,
+    /// Let checks run with your own rights, in no sandbox
+    All,
 }
 
 #[derive(Debug, Subcommand)]

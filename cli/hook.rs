@@ -16,6 +16,7 @@ use paqad_installer::{HookEvent, Host, Machine, update};
 
 use crate::context::Context;
 use crate::hosts;
+use crate::run::CheckRunner;
 
 /// The largest payload that is judged.
 const INPUT_LIMIT: u64 = 64 << 20;
@@ -125,9 +126,9 @@ impl Call {
         }
 
         log::debug!("{event} from {host} in {}", project.root.display());
-        let runner = wire.runner(&context);
+        let runner = CheckRunner::for_agent(&context, host, request.session);
         let mut verdict = context
-            .with_hook_setup(host, &*runner, |setup| hooks::answer(project, happening, setup))?;
+            .with_hook_setup(host, &runner, |setup| hooks::answer(project, happening, setup))?;
         if event == HookEvent::SessionStart && context.project.is_some() {
             // A fault here must not cost the agent its framework.
             match update::at_session_start(&context.machine, project, &context.settings()) {

@@ -50,6 +50,10 @@ pub fn run() -> ExitCode {
     if let Some(code) = run::warden::serve(&arguments) {
         return code;
     }
+    #[cfg(target_os = "linux")]
+    if let Some(code) = run::sandbox::linux::serve(&arguments) {
+        return code;
+    }
     match commands::run(args::Arguments::parse_from(arguments)) {
         Ok(commands::Exit::Success) => ExitCode::SUCCESS,
         Ok(commands::Exit::Failure) => ExitCode::FAILURE,

@@ -12,7 +12,10 @@ pub fn run(context: &Context, format: Format, fix: bool) -> anyhow::Result<Exit>
     if fix && let Err(error) = super::setup::mend(context) {
         output::note(format_args!("error: {error:#}"));
     }
-    let checks = doctor::examine(context.project.as_ref(), &context.machine);
+    let checks =
+        doctor::examine(context.project.as_ref(), &context.machine, |project, hosts, checks| {
+            crate::run::try_out(context, project, hosts, checks)
+        });
     if format.json {
         output::json(&serde_json::json!({ "checks": checks }))?;
     } else {

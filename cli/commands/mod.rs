@@ -9,6 +9,7 @@ mod intake;
 mod picker;
 mod policy;
 mod rules;
+mod sandbox;
 mod self_cmd;
 mod setup;
 mod status;
@@ -69,6 +70,7 @@ pub fn run(Arguments { folder, command }: Arguments) -> anyhow::Result<Exit> {
         Command::Log(format) => status::log(&context()?, format)?,
         Command::Decision(command) => decision::run(&context()?, command)?,
         Command::Rules(Rules::List(format)) => rules::list(&context()?, format)?,
+        Command::Sandbox(command) => sandbox::run(&context()?, command)?,
         Command::Intake(Intake::Fetch { reference }) => intake::fetch(&context()?, &reference)?,
         Command::Config(command) => config::run(&context()?, command)?,
         Command::Enable => config::switch(&context()?, true)?,

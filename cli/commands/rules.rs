@@ -10,7 +10,7 @@ use super::Exit;
 use crate::args::Format;
 use crate::context::Context;
 use crate::output::{self, note, say};
-use crate::run::Direct;
+use crate::run::CheckRunner;
 
 pub fn list(context: &Context, format: Format) -> anyhow::Result<()> {
     let book = Rulebook::load(context.project()?);
@@ -41,7 +41,10 @@ pub fn list(context: &Context, format: Format) -> anyhow::Result<()> {
 pub fn check(context: &Context) -> anyhow::Result<Exit> {
     let project = context.project()?;
     let problems = Rulebook::load(project).problems();
-    let mut items = report::rule_findings(context.request(&context.settings())?, &Direct)?;
+    let mut items = report::rule_findings(
+        context.request(&context.settings())?,
+        &CheckRunner::direct(context),
+    )?;
     items.retain(|item| !problems.contains(&item.detail));
     for problem in &problems {
         say(format_args!("[fail] {problem}"));

@@ -5,10 +5,9 @@ use paqad_engine::git::Repository;
 use paqad_engine::project::config::ProjectFile;
 use paqad_engine::project::rules::Rulebook;
 use paqad_engine::project::{Project, config};
-use paqad_installer::Provider;
 use paqad_installer::managed::{self, Action, FileScope, Plan, PlanMode, offboard};
 
-use super::picker;
+use super::{picker, sandbox};
 use crate::args::{Offboard, Onboard};
 use crate::context::Context;
 use crate::output::{note, say};
@@ -43,6 +42,8 @@ pub fn onboard(mut context: Context, options: &Onboard) -> anyhow::Result<()> {
     if let Some(warning) = managed::ignored_by_git(project) {
         note(format_args!("warning: {warning}"));
     }
+    show_checks(project)?;
+    sandbox::ask_if_unavailable(&context, project, !options.yes)?;
     show_next(project, &["review the new files, and commit them"])
 }
 
@@ -90,6 +91,8 @@ pub fn join(context: &Context) -> anyhow::Result<()> {
     let plan = plan(context, PlanMode::Join)?;
     apply(context, &plan)?;
     show(context, &plan, "");
+    show_checks(project)?;
+    sandbox::ask_if_unavailable(context, project, true)?;
     show_next(project, &[])
 }
 
@@ -144,25 +147,16 @@ fn show(context: &Context, plan: &Plan, closing: &str) {
     }
 }
 
-/// Shows the checks, which on most hosts run with the user's own rights, and the steps that are left.
-fn show_next(project: &Project, first: &[&str]) -> anyhow::Result<()> {
+/// Shows the commands that the user's machine will run unasked.
+fn show_checks(project: &Project) -> anyhow::Result<()> {
     let file = ProjectFile::load(project)?;
-    let providers = managed::providers(&file);
     if file.checks.is_empty() {
         say(format_args!(
             "\nNo checks were found. Add one to {}, or every receipt will be Inconclusive.",
             config::PATH
         ));
     } else {
-        let rights = if providers == [Provider::CodexCli] {
-            "in Codex's sandbox"
-        } else {
-            "without a sandbox except under Codex"
-        };
-        say(format_args!(
-            "\nThese checks from {} run at the end of a turn, {rights}:",
-            config::PATH
-        ));
+        say(format_args!("\nThese checks from {} run at the end of a turn:", config::PATH));
     }
     for check in &file.checks {
         say(format_args!("  {}: {}", check.name, check.run));
@@ -170,6 +164,12 @@ fn show_next(project: &Project, first: &[&str]) -> anyhow::Result<()> {
     for rule in Rulebook::load(project).rules {
         rule.programs.iter().for_each(|program| say(format_args!("  {}: {program}", rule.path)));
     }
+    Ok(())
+}
+
+/// Shows the steps that are left.
+fn show_next(project: &Project, first: &[&str]) -> anyhow::Result<()> {
+    let providers = managed::providers(&ProjectFile::load(project)?);
     say("\nNothing is enforced until you have taken these steps:");
     let approvals = providers.iter().filter_map(|provider| provider.first_step());
     let in_ci = providers.iter().any(|provider| provider.host().is_none()).then_some(

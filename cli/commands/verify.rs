@@ -7,14 +7,15 @@ use crate::args::Verify;
 use crate::context::Context;
 use crate::output::{self, say};
 use crate::render;
-use crate::run::Direct;
+use crate::run::{CheckRunner, WithProgress};
 
 pub fn run(context: &Context, options: &Verify) -> anyhow::Result<Exit> {
     let settings = context.settings();
     let request = context.request(&settings)?;
+    let runner = WithProgress::new(CheckRunner::direct(context));
     let report = match &options.base {
-        Some(base) => report::verify_branch(request, base, &Direct)?,
-        None => report::verify_uncommitted(request, &Direct)?,
+        Some(base) => report::verify_branch(request, base, &runner)?,
+        None => report::verify_uncommitted(request, &runner)?,
     };
     if options.markdown {
         say(render::markdown::receipt(&report));

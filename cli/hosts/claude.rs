@@ -38,7 +38,7 @@ impl Wire for Claude {
         // Cursor runs these hooks too, but with other tools and replies, so it could be refused and
         // never learn why.
         if payload.conversation_id.is_some() {
-            return Ok(Request { event: None, folder: payload.folder, event_name: None });
+            return Ok(Request { folder: payload.folder, ..Request::default() });
         }
         let is_answer = || {
             payload.tool_name.as_deref() == Some("AskUserQuestion")

@@ -6,12 +6,10 @@ use anyhow::Context as _;
 use paqad_engine::model::event::{Call, EventKind};
 use paqad_engine::model::patch;
 use paqad_engine::model::tool::Dialect;
-use paqad_engine::verify::Runner;
 use paqad_installer::{HookEvent, Host};
 
 use super::payload::Payload;
 use super::{Request, Wire};
-use crate::context::Context;
 
 pub struct Codex;
 
@@ -43,9 +41,5 @@ impl Wire for Codex {
             HookEvent::SubagentStop => Some(EventKind::SubagentStop(payload.message())),
         };
         payload.into_request(Host::CodexCli, kind)
-    }
-
-    fn runner<'a>(&self, context: &'a Context) -> Box<dyn Runner + 'a> {
-        Box::new(crate::run::sandbox::codex::Sandbox { context })
     }
 }

@@ -8,15 +8,14 @@ mod payload;
 use std::path::{Path, PathBuf};
 
 use paqad_engine::model::event::{Event, Reply, Verdict};
-use paqad_engine::verify::Runner;
+use paqad_installer::rights::Session;
 use paqad_installer::{HookEvent, Host};
 use serde_json::{Value, json};
 
-use crate::context::Context;
 use crate::output;
-use crate::run::Direct;
 
 /// A hook's payload, understood.
+#[derive(Default)]
 pub struct Request {
     /// `None` if it is of no interest, such as a tool that only reads.
     pub event: Option<Event>,
@@ -24,6 +23,8 @@ pub struct Request {
     pub folder: PathBuf,
     /// The host's own name for the event, which a reply with context must repeat.
     pub event_name: Option<String>,
+    /// What tells how the agent is confined.
+    pub session: Session,
 }
 
 pub trait Wire {
@@ -69,11 +70,6 @@ pub trait Wire {
 
     fn takes_context_before_call(&self) -> bool {
         true
-    }
-
-    /// How checks are run for this host's agent.
-    fn runner<'a>(&self, _context: &'a Context) -> Box<dyn Runner + 'a> {
-        Box::new(Direct)
     }
 }
 

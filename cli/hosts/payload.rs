@@ -11,6 +11,7 @@ use paqad_engine::model::tool::Dialect;
 use paqad_engine::util::digest::ShortHash;
 use paqad_engine::util::paths;
 use paqad_installer::Host;
+use paqad_installer::rights::Session;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -23,6 +24,7 @@ const NOT_THE_USERS: [&str; 3] = ["<task-notification>", "<subagent_notification
 pub struct Payload {
     pub session_id: Option<String>,
     cwd: Option<PathBuf>,
+    transcript_path: Option<PathBuf>,
     agent_id: Option<String>,
     agent_type: Option<String>,
     hook_event_name: Option<String>,
@@ -160,6 +162,11 @@ impl Payload {
     }
 
     pub fn into_request(self, host: Host, kind: Option<EventKind>) -> anyhow::Result<Request> {
+        let session = Session {
+            id: self.session_id.clone(),
+            transcript: self.transcript_path,
+            permission_mode: self.permission_mode,
+        };
         let caller = Caller {
             host: host.to_string(),
             session: self
@@ -172,6 +179,6 @@ impl Payload {
                 .map(|id| Subagent { id, name: self.agent_type.unwrap_or_default() }),
         };
         let event = kind.map(|kind| Event { caller, folder: self.folder.clone(), kind });
-        Ok(Request { event, folder: self.folder, event_name: self.hook_event_name })
+        Ok(Request { event, folder: self.folder, event_name: self.hook_event_name, session })
     }
 }

@@ -1,17 +1,29 @@
-//! What a check's exit status and output say about the code.
+//! What a check's exit status says about the code.
 
 use std::process::ExitStatus;
 
-use paqad_engine::util::text;
 use paqad_engine::verify::Ending;
 
-/// What shells and `env` say after the name of a program that they cannot start.
-const NOT_STARTED: [&str; 4] =
-    [": not found", ": command not found", ": No such file or directory", ": Permission denied"];
+use super::line::{self, SimpleCommand};
+use super::lookup::Lookup;
+
+/// What `sh` and `cmd` exit with for a program that they cannot start.
+const NOT_STARTED: [i32; 3] = [126, 127, 9009];
+/// What the probe for a Python module exits with if that is not there.
+const NO_MODULE: i32 = 86;
+/// The subcommands that every Cargo has.
+const CARGO_BUILTINS: &str = "b bench build c check d doc metadata package r run rustc t test tree";
 
 /// A tool that is not installed says nothing about the code. But only a program that the check's own
 /// line names counts as such a tool: any other missing name may well be one that the work has broken.
-pub fn judge(status: ExitStatus, command: &str, output: &str) -> Ending {
+/// `probe` runs a short command where the check ran, and gives its exit code.
+pub fn judge(
+    status: ExitStatus,
+    line: &str,
+    output: &str,
+    lookup: &Lookup,
+    probe: impl Fn(&str) -> Option<i32>,
+) -> Ending {
     if status.success() {
         return Ending::Passed;
     }
@@ -20,37 +32,78 @@ pub fn judge(status: ExitStatus, command: &str, output: &str) -> Ending {
     {
         return Ending::Inconclusive("it found no tests".to_owned());
     }
-    let words: Vec<_> =
-        command.split(|c: char| c.is_whitespace() || ";&|()'\"".contains(c)).collect();
-    for line in output.lines() {
-        let program = missing_program(status, line).or_else(|| missing_part_of_a_tool(line));
-        if let Some(program) = program.filter(|program| words.contains(program)) {
-            let (program, message) = (program.to_owned(), text::one_line(line, 200));
-            return Ending::MissingProgram { program, message };
+    if let Some(program) = lookup.missing(line).into_iter().next() {
+        // `cmd` gives plain 1 too, so there only the line's first program is known to have been reached.
+        let is_first = lookup
+            .walk(line)
+            .first()
+            .is_some_and(|(_, first)| first.words[0].literal() == Some(&program));
+        if status.code().is_some_and(|code| NOT_STARTED.contains(&code))
+            || cfg!(windows) && is_first
+        {
+            return Ending::MissingProgram(program);
         }
     }
-    Ending::Failed(status.to_string())
-}
-
-fn missing_program(status: ExitStatus, line: &str) -> Option<&str> {
-    let before = if matches!(status.code(), Some(126 | 127)) {
-        NOT_STARTED.iter().find_map(|phrase| line.trim_end().strip_suffix(phrase))?
-    } else if cfg!(windows) {
-        line.split_once(" is not recognized as an internal or external command")?.0
-    } else {
-        return None;
+    // The tool's own complaint only says when a probe is worth its time.
+    let may_be_missing = |tool: &SubTool| {
+        let complaints = ["No module named", "no such command", "is not installed"];
+        output.lines().any(|line| {
+            line.contains(&tool.name) && complaints.iter().any(|words| line.contains(words))
+        })
     };
-    Some(before.rsplit(' ').next()?.trim_matches(['\'', '‘', '’', '"']))
+    match sub_tools(line).into_iter().find(|tool| may_be_missing(tool) && tool.is_missing(&probe)) {
+        Some(tool) => Ending::MissingProgram(tool.name),
+        None => Ending::Failed(status.to_string()),
+    }
 }
 
-/// A Cargo subcommand or a Python module that is not installed.
-fn missing_part_of_a_tool(line: &str) -> Option<&str> {
-    if let Some(name) = line.strip_prefix("error: no such command:") {
-        return Some(name.trim().trim_matches('`'));
+/// A tool that is started through another: a Python module or a Cargo subcommand.
+pub struct SubTool {
+    pub name: String,
+    probe: String,
+    is_missing: fn(i32) -> bool,
+}
+
+impl SubTool {
+    pub fn is_missing(&self, probe: impl Fn(&str) -> Option<i32>) -> bool {
+        probe(&self.probe).is_some_and(self.is_missing)
     }
-    if let Some((name, _)) = line.split_once("' is not installed for the toolchain") {
-        return name.strip_prefix("error: 'cargo-");
+}
+
+pub fn sub_tools(line: &str) -> Vec<SubTool> {
+    line::commands(line).iter().filter_map(sub_tool).collect()
+}
+
+fn sub_tool(command: &SimpleCommand<'_>) -> Option<SubTool> {
+    let words: Vec<_> = command.words.iter().map(|word| word.text).collect();
+    let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    if let ["cargo", name, ..] = words[..] {
+        let is_added = is_name(name) && !CARGO_BUILTINS.split(' ').any(|builtin| builtin == name);
+        // An alias, such as `xtask`, would build the project's code.
+        let probe =
+            format!("cargo --list | {} {name}", if cfg!(windows) { "findstr" } else { "grep -w" });
+        let probe = if matches!(name, "clippy" | "fmt") {
+            format!("cargo {name} --version")
+        } else {
+            probe
+        };
+        return is_added.then(|| SubTool {
+            name: name.to_owned(),
+            probe,
+            is_missing: |code| code != 0,
+        });
     }
-    // An import that fails puts the name in quotes, and so matches no word of the line.
-    Some(line.split_once(": No module named ")?.1.trim_end())
+    let at = words.windows(3).position(|three| {
+        let program = three[0].rsplit(['/', '\\']).next().unwrap_or_default();
+        (program.starts_with("python") || program == "py") && three[1] == "-m" && is_name(three[2])
+    })?;
+    let (python, name) = (words[..=at].join(" "), words[at + 2]);
+    let code = format!(
+        "import importlib.util as u, sys; sys.exit(0 if u.find_spec('{name}') else {NO_MODULE})"
+    );
+    Some(SubTool {
+        name: name.to_owned(),
+        probe: format!("{python} -c \"{code}\""),
+        is_missing: |code| code == NO_MODULE,
+    })
 }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read};
 use std::sync::{Mutex, PoisonError};
 
+use paqad_engine::util::secrets::{MASK, Secrets};
 use paqad_engine::util::text;
 
 /// Past either of these, only the end of the output is looked at, so that reading never holds a check up.
@@ -14,6 +15,8 @@ const PIECE: u64 = 64 << 10;
 const ERRORS_LIMIT: usize = 2000;
 const TAIL_LIMIT: usize = 1600;
 const LINE_LIMIT: usize = 400;
+/// How much of a line is held until it is masked. A secret that a cut has halved would not be found.
+const UNMASKED_LIMIT: usize = 8 << 10;
 /// The lines kept after one that names an error.
 const CONTEXT: usize = 6;
 const ERROR_WORDS: [&str; 7] =
@@ -21,10 +24,9 @@ const ERROR_WORDS: [&str; 7] =
 
 #[derive(Debug, Default)]
 pub struct Excerpt {
-    phrases: &'static [&'static str],
     announcement: Option<&'static str>,
     pub announced: bool,
-    pub noticed: Option<String>,
+    is_in_private_key: bool,
     count: usize,
     errors: Lines,
     context_left: usize,
@@ -37,35 +39,40 @@ struct Lines(VecDeque<(usize, String)>, usize);
 
 impl Lines {
     fn push(&mut self, number: usize, line: String) {
-        self.1 += line.len() + 1;
+        self.1 += shown_size(&line);
         self.0.push_back((number, line));
     }
 }
 
+fn shown_size(line: &str) -> usize {
+    line.len().min(LINE_LIMIT) + 1
+}
+
 impl Excerpt {
-    pub fn new(phrases: &'static [&'static str], announcement: Option<&'static str>) -> Self {
-        Self { phrases, announcement, ..Self::default() }
+    pub fn new(announcement: Option<&'static str>) -> Self {
+        Self { announcement, ..Self::default() }
     }
 
     fn push(&mut self, raw: &[u8]) {
         let whole = String::from_utf8_lossy(raw);
         let whole = whole.trim_end();
         if !self.announced && Some(whole) == self.announcement {
-            *self = Self { announced: true, ..Self::new(self.phrases, None) };
+            *self = Self { announced: true, ..Self::default() };
             return;
         }
-        let line = text::clip(
-            &anstream::adapter::strip_str(text::clip(whole, 2 * LINE_LIMIT).as_ref()).to_string(),
-            LINE_LIMIT,
-        )
-        .into_owned();
-        let lower = line.to_ascii_lowercase();
-        if self.noticed.is_none()
-            && self.phrases.iter().any(|phrase| has_words(&lower, phrase))
-            && !is_aside(&lower)
-        {
-            self.noticed = Some(text::one_line(&line, 200));
+        let mut line = anstream::adapter::strip_str(&text::clip(whole, UNMASKED_LIMIT)).to_string();
+        // The lines of a PEM block are kept or dropped one by one, so they cannot be masked later.
+        if let Some(start) = line.find("-----BEGIN ").filter(|_| line.contains("PRIVATE KEY")) {
+            self.is_in_private_key = !line.contains("-----END ");
+            line.replace_range(start.., MASK);
+        } else if self.is_in_private_key {
+            self.is_in_private_key = !line.contains("-----END ");
+            let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
+            if line.split(|c| !is_base64(c)).any(|word| word.len() >= 20) {
+                return;
+            }
         }
+        let lower = text::clip(&line, LINE_LIMIT).to_ascii_lowercase();
         self.count += 1;
         if self.errors.1 < ERRORS_LIMIT {
             if ERROR_WORDS.iter().any(|word| lower.contains(word)) && !is_aside(&lower) {
@@ -78,21 +85,22 @@ impl Excerpt {
         }
         self.tail.push(self.count, line);
         while self.tail.1 > TAIL_LIMIT {
-            self.tail.1 -= self.tail.0.pop_front().map_or(self.tail.1, |(_, line)| line.len() + 1);
+            self.tail.1 -=
+                self.tail.0.pop_front().map_or(self.tail.1, |(_, line)| shown_size(&line));
         }
     }
 
-    /// The kept lines in order, with a mark where some were left out.
-    pub fn text(&self) -> String {
+    /// The kept lines in order and masked, with a mark where some were left out.
+    pub fn text(&self, secrets: &Secrets) -> String {
         let (mut kept, mut last) = (Vec::new(), 0);
         let tail_start = self.tail.0.front().map_or(usize::MAX, |(number, _)| *number);
         for (number, line) in
             self.errors.0.iter().filter(|(number, _)| *number < tail_start).chain(&self.tail.0)
         {
             if *number > last + 1 {
-                kept.push("…");
+                kept.push("…".to_owned());
             }
-            kept.push(line);
+            kept.push(text::clip(&secrets.mask(line), LINE_LIMIT).into_owned());
             last = *number;
         }
         kept.join("\n").trim().to_owned()
@@ -138,26 +146,17 @@ fn is_aside(line: &str) -> bool {
         || line.contains(" 0 failed")
 }
 
-/// Whether `phrase` stands in `line` as whole words: `eperm` is not in `filepermissions`.
-fn has_words(line: &str, phrase: &str) -> bool {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    line.match_indices(phrase).any(|(at, _)| {
-        !line[..at].ends_with(is_word) && !line[at + phrase.len()..].starts_with(is_word)
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn an_error_in_the_middle_of_much_output_is_kept() {
-        let mut excerpt = Excerpt::new(&["eperm"], Some("go"));
+        let mut excerpt = Excerpt::new(Some("go"));
         let noise = || (0..5000).map(|n| format!("test handles_error_{n} ... ok"));
         let middle =
-            ["\u{1b}[31mthread panicked at src/a.rs:7\u{1b}[0m", "  left: 1", "FilePermissions"]
-                .map(String::from);
-        for line in ["EPERM in the wrapper".to_owned(), "go".to_owned()]
+            ["\u{1b}[31mthread panicked at src/a.rs:7\u{1b}[0m", "  left: 1"].map(String::from);
+        for line in ["error in the wrapper".to_owned(), "go".to_owned()]
             .into_iter()
             .chain(noise())
             .chain(middle)
@@ -165,12 +164,12 @@ mod tests {
         {
             excerpt.push(line.as_bytes());
         }
-        let text = excerpt.text();
+        let text = excerpt.text(&Secrets::default());
         assert!(
             text.starts_with("…\nthread panicked at src/a.rs:7\n  left: 1\n")
                 && text.ends_with("4999 ... ok"),
             "{text}"
         );
-        assert!(text.len() < 4000 && excerpt.announced && excerpt.noticed.is_none());
+        assert!(text.len() < 4000 && excerpt.announced);
     }
 }

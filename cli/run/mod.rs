@@ -1,153 +1,175 @@
-//! Runs a check: within its time, within bounded memory, and leaving no process behind.
+//! Runs checks and rule programs: in the right environment, confined, within their time and within
+//! bounded memory, and leaving no process behind.
 
 mod ending;
+mod environment;
 mod excerpt;
+mod line;
+mod lookup;
+mod portable;
+mod process;
+mod progress;
 pub mod sandbox;
+mod script;
+mod trial;
 #[cfg(unix)]
 pub mod warden;
 
-use std::io::{self, Read, Seek, Write};
-use std::process::{Command, ExitStatus, Stdio};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use excerpt::Excerpt;
-use paqad_engine::shell;
+use environment::{Environment, Variables};
+use lookup::Lookup;
+use paqad_engine::project::Project;
 use paqad_engine::util::text;
 use paqad_engine::verify::{Ending, Job, JobOutput, Runner};
+use paqad_installer::Host;
+use paqad_installer::rights::{AgentRights, Confinement, RightsContext, Session};
+use process::{Exit, Finished, Task};
+pub use progress::WithProgress;
+use sandbox::Sandbox;
+pub use trial::{describe_sandbox, has_no_sandbox, try_out};
 
-/// The most of a rule program's answer that is read.
-const ANSWER_LIMIT: u64 = 8 << 20;
-/// How long a process that left its group may keep the output open.
-const DRAIN_TIME: Duration = Duration::from_secs(2);
+use crate::context::Context;
 
-/// `CI` makes test runners run once rather than watch.
-pub const VARIABLES: [(&str, &str); 2] = [("CI", "true"), ("NO_COLOR", "1")];
+/// The time for a question that Paqad itself puts to a shell or a tool.
+const PROBE_TIME: Duration = Duration::from_secs(20);
 
-/// Runs jobs with the user's own rights.
-pub struct Direct;
+/// The one runner. Making it costs nothing, since every hook does.
+pub struct CheckRunner<'a> {
+    context: &'a Context,
+    /// Whose turn has ended. `None` for a command that a person or CI has started.
+    agent: Option<(Host, Session)>,
+    /// By the project's root. A turn may have work in several.
+    sites: Mutex<BTreeMap<PathBuf, Arc<Site>>>,
+}
 
-impl Runner for Direct {
-    fn run(&self, job: &Job<'_>) -> JobOutput {
-        let mut command = shell(&script(job.command));
-        command.current_dir(job.folder);
-        supervise(command, job, &[], None).ran
+/// What all the jobs of one project share.
+struct Site {
+    rights: AgentRights,
+    sandbox: Sandbox,
+    /// The variables of the agent's shell, without and with what a login shell adds.
+    plain: OnceLock<Environment>,
+    after_login: OnceLock<Environment>,
+}
+
+impl<'a> CheckRunner<'a> {
+    /// For the end of a turn.
+    pub fn for_agent(context: &'a Context, host: Host, session: Session) -> Self {
+        Self { context, agent: Some((host, session)), sites: Mutex::default() }
     }
-}
 
-/// Several lines stop at the first that fails, as the steps of a CI job do.
-pub fn script(run: &str) -> String {
-    let lines = || run.lines().filter(|line| !line.trim().is_empty());
-    match lines().count() {
-        0 | 1 => run.trim().to_owned(),
-        _ if cfg!(windows) => text::join(lines(), " && "),
-        _ => stopping_at_a_failure(&text::join(run.lines(), "\n")),
+    /// For `paqad verify`, which runs jobs with the rights and the variables of whoever started it.
+    pub fn direct(context: &'a Context) -> Self {
+        Self { context, agent: None, sites: Mutex::default() }
     }
-}
 
-/// `set -e` alone lets `a && b` and `! a` fail unnoticed, so the status is also tested before each
-/// command that starts a line.
-fn stopping_at_a_failure(script: &str) -> String {
-    let starts = shell::command_starts(script).unwrap_or_default();
-    let mut lines = vec!["set -e".to_owned()];
-    for (number, line) in script.lines().enumerate() {
-        let test = if starts.contains(&number) { "(exit $?) || exit; " } else { "" };
-        lines.push(format!("{test}{line}"));
-    }
-    lines.join("\n")
-}
-
-#[cfg(unix)]
-fn shell(line: &str) -> Command {
-    let mut command = Command::new("/bin/sh");
-    command.args(["-c", line]);
-    command
-}
-
-#[cfg(windows)]
-fn shell(line: &str) -> Command {
-    use std::os::windows::process::CommandExt;
-    let mut command = Command::new("cmd");
-    command.args(["/d", "/s", "/c"]).raw_arg(format!("\"{line}\""));
-    command
-}
-
-pub struct Finished {
-    pub ran: JobOutput,
-    /// Whether the announcement was printed.
-    pub announced: bool,
-    /// The first line after it that holds one of the phrases.
-    pub noticed: Option<String>,
-}
-
-/// Runs `command` for `job`. Output before the `announcement` line, if that comes, is a wrapper's
-/// and is dropped.
-pub fn supervise(
-    command: Command,
-    job: &Job<'_>,
-    phrases: &'static [&'static str],
-    announcement: Option<&'static str>,
-) -> Finished {
-    let excerpt = Arc::new(Mutex::new(Excerpt::new(phrases, announcement)));
-    let outcome = execute(command, job, Arc::clone(&excerpt));
-    let excerpt = excerpt.lock().unwrap_or_else(PoisonError::into_inner);
-    let output = excerpt.text();
-    let (ending, answer) = match outcome {
-        Ok((Some(status), answer)) => (ending::judge(status, job.command, &output), answer),
-        Ok((None, _)) => (
-            Ending::Inconclusive(format!("timed out after {} s", job.timeout.as_secs())),
-            Vec::new(),
-        ),
-        Err(error) => (Ending::Inconclusive(format!("could not be run: {error}")), Vec::new()),
-    };
-    Finished {
-        ran: JobOutput { ending, output, answer },
-        announced: excerpt.announced,
-        noticed: excerpt.noticed.clone(),
-    }
-}
-
-/// The exit status, unless time ran out, and the answer.
-fn execute(
-    mut command: Command,
-    job: &Job<'_>,
-    excerpt: Arc<Mutex<Excerpt>>,
-) -> io::Result<(Option<ExitStatus>, Vec<u8>)> {
-    #[cfg(unix)]
-    {
-        command = warden::around(&command, job.timeout)?;
-    }
-    let (output, output_writer) = io::pipe()?;
-    command.envs(VARIABLES).stderr(output_writer.try_clone()?);
-    let answer = if let Some(input) = job.input {
-        let mut file = tempfile::tempfile()?;
-        file.write_all(input)?;
-        file.rewind()?;
-        let (answer, answer_writer) = io::pipe()?;
-        command.stdin(file).stdout(answer_writer);
-        drop(output_writer);
-        Some(in_background(move || {
-            let mut bytes = Vec::new();
-            _ = answer.take(ANSWER_LIMIT).read_to_end(&mut bytes);
-            bytes
+    fn site(&self, job: &Job<'_>) -> Arc<Site> {
+        let mut sites = self.sites.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(sites.entry(job.project.root.clone()).or_insert_with(|| {
+            let rights = self.rights(job.project);
+            let sandbox = Sandbox::new(self.context, &rights, job);
+            Arc::new(Site { rights, sandbox, plain: OnceLock::new(), after_login: OnceLock::new() })
         }))
-    } else {
-        command.stdin(Stdio::null()).stdout(output_writer);
-        None
-    };
-    let drained = in_background(move || excerpt::read(output, &excerpt));
-    #[cfg(unix)]
-    let status = warden::run(command, job.timeout)?;
-    #[cfg(windows)]
-    let status = paqad_installer::ProcessGroup::spawn(command)?.finish(job.timeout)?;
-    _ = drained.recv_timeout(DRAIN_TIME);
-    Ok((status, answer.and_then(|answer| answer.recv_timeout(DRAIN_TIME).ok()).unwrap_or_default()))
+    }
+
+    fn rights(&self, project: &Project) -> AgentRights {
+        let Some((host, session)) = &self.agent else {
+            return AgentRights { confinement: Confinement::Unconfined, ..AgentRights::default() };
+        };
+        let Context { machine, workdir, project: started_in } = self.context;
+        let project = started_in.as_ref().unwrap_or(project);
+        host.agent_rights(RightsContext { session, workdir, project, machine })
+    }
+
+    /// A login shell can take a second, so it is asked only where the host's own `PATH` will not do.
+    fn environment(&self, site: &Site, job: &Job<'_>) -> Environment {
+        let machine = &self.context.machine;
+        let in_folder = |shell: &Environment| shell.clone().for_folder(job.project, job.folder);
+        let is_login_possible = cfg!(unix) && self.agent.is_some();
+        if !(is_login_possible && environment::has_bare_path(machine)) {
+            let plain = in_folder(site.plain.get_or_init(|| site.agents_shell(job, None)));
+            let lookup = Lookup::new(&plain, job.folder);
+            if !is_login_possible
+                || lookup.missing(&portable::adapt(job.command, &lookup)).is_empty()
+            {
+                return plain;
+            }
+        }
+        let shell = environment::login_shell(machine);
+        in_folder(site.after_login.get_or_init(|| site.agents_shell(job, Some(&shell))))
+    }
 }
 
-fn in_background<T: Send + 'static>(
-    work: impl FnOnce() -> T + Send + 'static,
-) -> mpsc::Receiver<T> {
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || _ = sender.send(work()));
-    receiver
+impl Runner for CheckRunner<'_> {
+    fn run(&self, job: &Job<'_>) -> JobOutput {
+        let site = self.site(job);
+        let environment = self.environment(&site, job);
+        let lookup = Lookup::new(&environment, job.folder);
+        let line = portable::adapt(job.command, &lookup);
+        let Job { folder, input, timeout, .. } = *job;
+        let task =
+            Task { script: &script::of(&line), folder, environment: &environment, input, timeout };
+        let Finished { exit, excerpt, answer } = match site.sandbox.run(&task) {
+            Ok(finished) => finished,
+            Err(reason) => return JobOutput::not_started(reason),
+        };
+        let secrets = environment.secrets(job.project, folder);
+        let has_passed = matches!(exit, Exit::Status(status) if status.success());
+        let output = if has_passed { String::new() } else { excerpt.text(&secrets) };
+        let probe = |script: &str| site.probe(script, folder, &environment);
+        let mut ending = match exit {
+            Exit::Status(status) => ending::judge(status, &line, &output, &lookup, probe),
+            Exit::TimedOut => {
+                Ending::Inconclusive(format!("timed out after {} s", timeout.as_secs()))
+            }
+            Exit::Error(error) => Ending::Inconclusive(format!("could not be run: {error}")),
+        };
+        let mut advice = None;
+        if let (Ending::Failed(how), Some(way)) = (&mut ending, site.sandbox.way_in_use()) {
+            how.push_str(", in the sandbox");
+            advice = site.sandbox.advice(way, &output);
+        }
+        let answer = if answer.is_empty() {
+            answer
+        } else {
+            secrets.mask(&text::decode(&answer)).into_bytes()
+        };
+        JobOutput { ending, output, answer, advice, hidden_sources: site.sandbox.hidden_sources() }
+    }
+}
+
+impl Site {
+    /// Start-up files may source what the agent wrote, so they too are run in the sandbox.
+    fn agents_shell(&self, job: &Job<'_>, login_shell: Option<&Path>) -> Environment {
+        let mut environment = Environment::inherited(&self.rights.variables);
+        let variables_after = |script: &str, environment: &Environment| -> Variables {
+            let folder = &job.project.root;
+            let task = Task { script, folder, environment, input: Some(&[]), timeout: PROBE_TIME };
+            self.sandbox
+                .run(&task)
+                .map(|finished| environment::parse(&finished.answer))
+                .unwrap_or_default()
+        };
+        if let Some(shell) = login_shell {
+            let found = variables_after(&environment::login_script(shell), &environment);
+            environment.fill_in(found, &self.rights.variables);
+        }
+        if let Some(script) = environment::sourcing_script(&self.rights.start_files, &environment) {
+            let found = variables_after(&script, &environment);
+            environment.take_over(found, &self.rights.variables);
+        }
+        environment
+    }
+
+    /// The exit code of a short command, if it came to one.
+    fn probe(&self, script: &str, folder: &Path, environment: &Environment) -> Option<i32> {
+        let task = Task { script, folder, environment, input: None, timeout: PROBE_TIME };
+        match self.sandbox.run(&task).ok()?.exit {
+            Exit::Status(status) => status.code(),
+            Exit::TimedOut | Exit::Error(_) => None,
+        }
+    }
 }

@@ -21,17 +21,13 @@ const PULSE: Duration = Duration::from_millis(50);
 /// What a shell exits with for a program that it cannot start.
 const NOT_STARTED: u8 = 127;
 
-/// A command that runs `check` under a warden.
-pub fn around(check: &Command, timeout: Duration) -> io::Result<Command> {
+/// A warden. The caller adds the program to run, and its arguments.
+pub fn command(timeout: Duration) -> io::Result<Command> {
     // On Linux this name holds even if the program's file is replaced or removed.
     let own =
         if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
     let mut warden = Command::new(own);
     warden.args([ARGUMENT, &std::process::id().to_string(), &timeout.as_millis().to_string()]);
-    warden.arg(check.get_program()).args(check.get_args());
-    warden.envs(check.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    // In a group of its own, it outlives a signal to Paqad's.
-    warden.current_dir(check.get_current_dir().unwrap_or(".".as_ref())).process_group(0);
     Ok(warden)
 }
 
@@ -60,8 +56,10 @@ pub fn serve(arguments: &[OsString]) -> Option<ExitCode> {
     Some(code.into())
 }
 
-/// The check's exit code, which for a signal is as a shell would give it.
+/// Gives the check's exit code.
 fn keep(check: &mut Command, parent: u64, timeout: Duration) -> io::Result<u8> {
+    // In a session of its own it outlives a signal to Paqad's group, and no check gets at the user's terminal.
+    rustix::process::setsid()?;
     // Where this is not allowed, the group is still ended.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
@@ -82,20 +80,26 @@ fn keep(check: &mut Command, parent: u64, timeout: Duration) -> io::Result<u8> {
         }
         end_group();
     });
-    let status = loop {
-        if let Some((_, status)) = wait(WaitOptions::empty())?.filter(|(ended, _)| *ended == first)
-        {
-            break status;
-        }
-    };
+    let code = wait_for(first)?;
     end_group();
     #[cfg(target_os = "linux")]
     end_strays();
     if is_told.load(Ordering::Relaxed) {
         signal_hook::low_level::emulate_default_handler(SIGTERM)?;
     }
-    let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
-    Ok(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(u8::MAX))
+    Ok(code)
+}
+
+/// Reaps every child that ends until `first` does. Gives its exit code, for a signal as a shell would.
+pub(super) fn wait_for(first: Pid) -> io::Result<u8> {
+    loop {
+        if let Some((_, status)) = wait(WaitOptions::empty())?.filter(|(ended, _)| *ended == first)
+        {
+            let code =
+                status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
+            return Ok(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(u8::MAX));
+        }
+    }
 }
 
 /// Ends this process's children until it has none. Theirs become its own as they go.

@@ -28,21 +28,24 @@ pub enum Status {
 }
 
 /// One check's result, without its name.
-pub(crate) struct Finding {
+pub struct Finding {
     status: Status,
     detail: String,
 }
 
 impl Finding {
-    pub(crate) fn pass(detail: impl Into<String>) -> Self {
+    /// Nothing to do.
+    pub fn pass(detail: impl Into<String>) -> Self {
         Self { status: Status::Pass, detail: detail.into() }
     }
 
-    pub(crate) fn warn(detail: impl Into<String>) -> Self {
+    /// Something deserves a look.
+    pub fn warn(detail: impl Into<String>) -> Self {
         Self { status: Status::Warn, detail: detail.into() }
     }
 
-    pub(crate) fn fail(detail: impl Into<String>) -> Self {
+    /// Something is broken.
+    pub fn fail(detail: impl Into<String>) -> Self {
         Self { status: Status::Fail, detail: detail.into() }
     }
 }

@@ -25,7 +25,7 @@ pub mod templates;
 pub mod update;
 
 pub use hosts::codex::model_policy;
-pub use hosts::{HOST_FOLDERS, HookEvent, Host, Provider, codex, guarded};
+pub use hosts::{HOST_FOLDERS, HookEvent, Host, Provider, codex, guarded, rights};
 pub use machine::Machine;
 pub use managed::settings;
 pub use sys::group::ProcessGroup;

@@ -12,9 +12,9 @@ use crate::support::{PLAN, REVIEW, SPEC, World, has, lacks};
 const REFUSED: &str = "Paqad refused";
 
 /// A reply of the model's, and the steps of the subagent that it starts, if any.
-struct Step(Value, Vec<Step>);
+pub struct Step(Value, Vec<Step>);
 
-fn tool(name: &str, input: &Value) -> Step {
+pub fn tool(name: &str, input: &Value) -> Step {
     Step(json!({ "type": "tool_use", "name": name, "input": input }), Vec::new())
 }
 
@@ -26,7 +26,7 @@ fn bash(command: &str) -> Step {
     tool("Bash", &json!({ "command": command }))
 }
 
-fn write(world: &World, (path, content): (&str, &str)) -> Step {
+pub fn write(world: &World, (path, content): (&str, &str)) -> Step {
     tool("Write", &json!({ "file_path": world.root.join(path), "content": content }))
 }
 
@@ -89,7 +89,7 @@ fn answer(
 
 /// Plays one prompt as a client of Claude Code's stream protocol, until it has given `results`
 /// results. The user allows each call, and picks the first option of each question.
-fn run(world: &World, steps: Vec<Step>, results: usize) -> [Transcript; 2] {
+pub fn run(world: &World, steps: Vec<Step>, results: usize) -> [Transcript; 2] {
     let model = Model::start(
         [Script { steps: steps.into(), ..Script::default() }, Script::default()],
         answer,
@@ -327,4 +327,24 @@ fn a_hook_closes_each_command_whether_or_not_it_fails() {
     run(&world, vec![bash("touch a.log"), bash("sh missing.sh")], 1);
     let journal = world.read(".git/paqad/activity.jsonl");
     assert_eq!(journal.matches(r#"{"end":"#).count(), 2, "{journal}");
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_check_has_the_sessions_variables_and_not_what_the_settings_deny() {
+    let world = setup();
+    world.write(world.home.join("private.txt"), "made-up");
+    let hook = json!({ "type": "command", "command": r#"echo 'export APP_ENV="dev $HOME"' >> "$CLAUDE_ENV_FILE""# });
+    let settings = json!({ "hooks": { "SessionStart": [{ "hooks": [hook] }] }, "permissions": { "deny": ["Bash", "Read(~/private.txt)"] } });
+    world.write(".claude/settings.json", settings.to_string());
+    world.set_check(r#"touch ~/planted; test "$APP_ENV" = "dev $HOME" && test ! -s ~/private.txt"#);
+    world.paqad(&["onboard", "--providers", "claude-code"]).ok();
+    world.commit();
+    run(
+        &world,
+        [PLAN, SPEC, ("src/new.txt", "two"), REVIEW].map(|file| write(&world, file)).into(),
+        1,
+    );
+    ended_well(&world);
+    assert!(!world.home.join("planted").exists());
 }

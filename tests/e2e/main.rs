@@ -6,6 +6,7 @@
 
 mod authorship;
 mod branches;
+mod checks;
 mod claude;
 mod codex;
 mod commands;
@@ -26,6 +27,7 @@ mod protection;
 #[cfg(target_os = "linux")]
 mod release;
 mod rules;
+#[cfg(target_os = "linux")]
 mod sandbox;
 mod scenarios;
 mod shell;

@@ -93,7 +93,7 @@ fn one_onboard_carries_everything_over() {
         ],
     );
     has(&world.doctor("Project"), &["codex-cli, claude-code, aider"]);
-    assert_eq!(world.doctor("Checks"), "pass: pnpm test -- --silent; make types");
+    assert_eq!(world.check_commands(), "pnpm test -- --silent; make types");
     has(&world.doctor("Managed files"), &["pass"]);
     has(&world.paqad(&["config", "get", "rule_compliance"]).ok(), &["strict"]);
     has(&world.paqad(&["decision", "list"]).ok(), &["Which?"]);

@@ -16,12 +16,7 @@ fn onboarded(files: Files) -> World {
 #[track_caller]
 fn expect(cases: &[(Files, &str)]) {
     for (files, expected) in cases {
-        let found = onboarded(files).doctor("Checks");
-        assert!(
-            found == format!("pass: {expected}")
-                || *expected == "warn" && found.starts_with("warn"),
-            "{files:?}: {found}"
-        );
+        assert_eq!(onboarded(files).check_commands(), *expected, "{files:?}");
     }
 }
 
@@ -57,7 +52,7 @@ fn checks_are_those_of_the_stack() {
                 "package.json",
                 r#"{"scripts":{"test":"echo \"Error: no test specified\" && exit 1"}}"#,
             )],
-            "warn",
+            "",
         ),
         (
             &[("pyproject.toml", "[tool.ruff]\n[tool.pytest.ini_options]"), ("uv.lock", "")],
@@ -83,7 +78,7 @@ fn checks_are_those_of_the_stack() {
             ],
             "python3 -m pytest",
         ),
-        (&[("requirements.txt", "flask")], "warn"),
+        (&[("requirements.txt", "flask")], ""),
     ];
     expect(cases);
 }
@@ -142,8 +137,8 @@ fn a_script_that_rewrites_files_or_waits_is_no_check() {
     for (scripts, expected) in [
         (r#""test":"jest --watchAll","test:ci":"jest""#, "npm run test:ci"),
         (r#""test":"jest --watchAll=false""#, "npm test"),
-        (r#""test":"npm run tidy && jest","tidy":"prettier -w .""#, "warn"),
-        (r#""pretest":"eslint --fix .","test":"jest""#, "warn"),
+        (r#""test":"npm run tidy && jest","tidy":"prettier -w .""#, ""),
+        (r#""pretest":"eslint --fix .","test":"jest""#, ""),
         (r#""lint":"run-p lint:*","lint:js":"eslint --fix .","test":"npm test""#, "npm test"),
         (r#""test":"ng test","lint":"dprint fmt""#, "npx --no-install ng test --watch=false"),
     ] {

@@ -1,104 +1,75 @@
-//! Runs checks inside Codex's sandbox. They execute the agent's code, and hooks are not sandboxed.
+//! The back end that is Codex's own sandbox. Codex decides what may be read and written there.
 
 use std::ffi::OsString;
-use std::process::Command;
+use std::io;
+use std::path::Path;
 
-use paqad_engine::project::settings::Key;
-use paqad_engine::util::digest::ShortHash;
-use paqad_engine::verify::{Ending, Job, JobOutput, Runner};
-use paqad_installer::codex::config::Config;
+use super::policy::Policy;
+use super::{Way, entry};
+use crate::run::environment::{self, Variables};
+use crate::run::process::{Launch, Task};
 
-use crate::context::Context;
-use crate::run::{self, Direct};
-
-/// Printed from inside the sandbox, so that its own failure is not taken for the check's.
-const STARTED: &str = "paqad-sandbox-started";
-
-/// What tools print when the sandbox denies a socket or a write.
-const DENIALS: [&str; 7] = [
-    "read-only file system",
-    "operation not permitted",
-    "eai_again",
-    "could not resolve host",
-    "couldn't resolve host",
-    "temporary failure in name resolution",
-    "network is unreachable",
-];
-
-const OPTIONS: &str = "Run `paqad verify` yourself, or let checks run unsandboxed with \
-    `paqad config set --global checks_sandbox false`";
-
-pub struct Sandbox<'a> {
-    pub context: &'a Context,
-}
-
-impl Runner for Sandbox<'_> {
-    fn run(&self, job: &Job<'_>) -> JobOutput {
-        let machine = &self.context.machine;
-        if !self.context.settings().is_on(Key::ChecksSandbox)
-            || Config::load(machine).is_ok_and(|config| config.grants_full_access())
-        {
-            return Direct.run(job);
-        }
-        let Some(codex) = paqad_installer::codex::program(machine, job.project) else {
-            return JobOutput::not_started(format!(
-                "not run, because `codex` is not on PATH to provide its sandbox. {OPTIONS}"
-            ));
-        };
-        let mut command = Command::new(codex);
-        // The sandbox makes its own folder writable, so it starts at the root wherever the check runs.
-        command
-            .args(["sandbox", "-c", r#"sandbox_mode="workspace-write""#, "--"])
-            .current_dir(&job.project.root);
-        // These tools fail without a cache that they can write, and the home is read-only.
-        let owner = ShortHash::of(machine.home().as_os_str().as_encoded_bytes());
-        let cache =
-            |name| (name, std::env::temp_dir().join(format!("paqad-{owner}/{name}")).into());
-        let usual = run::VARIABLES.map(|(name, value)| (name, value.into()));
-        enter(&mut command, job, [usual, ["GOCACHE", "UV_CACHE_DIR"].map(cache)].concat());
-
-        let finished = run::supervise(command, job, &DENIALS, Some(STARTED));
-        let ending = match (finished.ran.ending, finished.noticed) {
-            (Ending::Failed(how) | Ending::MissingProgram { message: how, .. }, _)
-                if !finished.announced =>
-            {
-                let said = paqad_engine::util::text::one_line(&finished.ran.output, 200);
-                Ending::Inconclusive(format!(
-                    "Codex's sandbox did not start ({how}: {said}). {OPTIONS}"
-                ))
-            }
-            (Ending::Failed(_), Some(line)) => Ending::Inconclusive(format!(
-                "Codex's sandbox, which allows no sockets and no writes outside the project, \
-                 denied it ({line}). {OPTIONS}"
-            )),
-            // Not every denial shows: Node, for one, just loses the output of its child processes.
-            (Ending::Failed(how), None) => Ending::Failed(format!(
-                "{how}, in Codex's sandbox; `paqad verify` at a terminal runs it without"
-            )),
-            (ending, _) => ending,
-        };
-        JobOutput { ending, ..finished.ran }
+pub fn launch(
+    codex: Option<&Path>,
+    way: &Way,
+    policy: &Policy,
+    task: &Task<'_>,
+) -> io::Result<Launch> {
+    let codex = codex.ok_or_else(|| io::Error::other("`codex` is not on PATH"))?;
+    let mut options = vec!["sandbox"];
+    match way {
+        // Any `sandbox_mode` would replace the profile.
+        Way::CodexProfile(None) => {}
+        Way::CodexProfile(Some(name)) => options.extend(["--include-managed-config", "-P", name]),
+        _ if policy.has_network => options.extend([
+            "-c",
+            r#"sandbox_mode="workspace-write""#,
+            "-c",
+            "sandbox_workspace_write.network_access=true",
+        ]),
+        _ => options.extend(["-c", r#"sandbox_mode="workspace-write""#]),
     }
+    let mut words = vec![OsString::from(codex)];
+    words.extend(options.into_iter().chain(["--"]).map(OsString::from));
+    // Codex filters the hook's variables itself. It makes its own folder writable, so that is the root.
+    let mut launch =
+        Launch { words, folder: policy.project.clone(), variables: environment::own_variables() };
+    let mut added = entry::moved_caches(policy, &std::env::temp_dir());
+    added.extend(environment::FIXED.map(|(name, value)| (name.into(), value.into())));
+    added.extend(task.environment.get("PATH").map(|path| ("PATH".into(), path.clone())));
+    enter(&mut launch, task, added);
+    Ok(launch)
 }
 
-/// The folder and the line travel as arguments, so nothing needs quoting. So do the variables, which
-/// Codex may be set to drop.
+/// The variables travel as arguments, since Codex may be set to drop them.
 #[cfg(unix)]
-fn enter(command: &mut Command, job: &Job<'_>, variables: Vec<(&str, OsString)>) {
-    let assignment =
-        |(name, value): (&str, OsString)| [name.into(), value].join(std::ffi::OsStr::new("="));
-    command.arg("/usr/bin/env").args(variables.into_iter().map(assignment));
-    let script = format!(r#"echo {STARTED} >&2 && cd "$1" && exec /bin/sh -c "$2""#);
-    command.args(["/bin/sh", "-c", &script, "sh"]).arg(job.folder).arg(run::script(job.command));
+fn enter(launch: &mut Launch, task: &Task<'_>, added: Variables) {
+    launch.words.push("/usr/bin/env".into());
+    let assignment = |(name, value)| [name, value].join(std::ffi::OsStr::new("="));
+    launch.words.extend(added.into_iter().map(assignment));
+    launch.words.extend(entry::words(task));
 }
 
-/// The folder and the line travel in variables, because `cmd` does not undo an argument's quoting.
+/// The script travels in a variable, because `cmd` does not undo an argument's quoting. Until Codex's
+/// Windows sandbox has been set up the project is read-only in it, so a write is tried first.
 #[cfg(windows)]
-fn enter(command: &mut Command, job: &Job<'_>, variables: Vec<(&str, OsString)>) {
-    let script = format!(
-        r#"echo {STARTED} 1>&2 && cd /d "{}" && {}"#,
-        job.folder.display(),
-        run::script(job.command)
-    );
-    command.envs(variables).env("PAQAD_CHECK", script).args(["cmd", "/d", "/c", "%PAQAD_CHECK%"]);
+fn enter(launch: &mut Launch, task: &Task<'_>, added: Variables) {
+    let trial = format!("paqad-trial-{}.tmp", std::process::id());
+    let mut steps = vec![
+        format!(r#"cd /d "{}""#, task.folder.display()),
+        format!("type nul >{trial} && del {trial}"),
+        format!("echo {} 1>&2", entry::STARTED),
+    ];
+    for (name, value) in added {
+        // The line has a limit of 8,191 characters, and the rest of `PATH` is inherited.
+        if name != "PATH" {
+            launch.variables.insert(name, value);
+        }
+    }
+    if let Some(programs) = &task.environment.virtualenv {
+        steps.push(format!(r#"call set "PATH={};%PATH%""#, programs.display()));
+    }
+    steps.push(task.script.to_owned());
+    launch.variables.insert("PAQAD_CHECK".into(), steps.join(" && ").into());
+    launch.words.extend(["cmd", "/d", "/c", "%PAQAD_CHECK%"].map(OsString::from));
 }

@@ -18,6 +18,8 @@ pub(crate) enum PaqadCommand {
     Reconfigures(String),
     /// It would let the agent speak as the host or the user.
     Hook,
+    /// It changes what checks may do outside the sandbox.
+    Grants,
     Raises,
     /// The decision's id, if it is known.
     Resolves(Option<String>),
@@ -51,6 +53,7 @@ impl PaqadCommand {
                 reconfigures(&format!("paqad {command}"))
             }
             [Some("config"), Some("set"), ..] => reconfigures("paqad config set"),
+            [Some("sandbox"), Some("allow" | "revoke"), ..] => Some(Self::Grants),
             [Some("decision"), Some("create"), ..] => Some(Self::Raises),
             [Some("decision"), Some("resolve"), id, ..] => {
                 Some(Self::Resolves(id.map(|id| text::one_line(id, 80).to_uppercase())))
@@ -92,6 +95,11 @@ fn refusal(
         PaqadCommand::Hook => {
             Some("Only the host calls `paqad hook`. Go on without it.".to_owned())
         }
+        PaqadCommand::Grants => Some(
+            "Only the user sets the sandbox's grants, in a terminal of their own. Go on without it, \
+             and tell them which grant the checks need, and why."
+                .to_owned(),
+        ),
         PaqadCommand::Reconfigures(name) if !facts.may_configure => {
             Some(messages::users_alone(&format!("`{name}` is the user's to run.")))
         }

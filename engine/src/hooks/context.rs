@@ -11,7 +11,7 @@ use crate::Result;
 use crate::model::change_id::ChangeId;
 use crate::model::event::Caller;
 use crate::project::Project;
-use crate::project::policy::Policy;
+use crate::project::policy::{Policy, RuleTexts};
 use crate::project::protection::{self, Guarded};
 use crate::project::settings::{Environment, Key, Layer, Settings};
 use crate::report::MessageContext;
@@ -160,10 +160,12 @@ impl<'a> Hook<'a> {
     }
 
     /// Reads the project's policy, and stores it for the rest of the turn.
-    pub(super) fn fix_policy(&self) -> (PlaceTurn, Option<String>) {
-        let (policy, texts) = Policy::read(&self.project);
-        let error = policy.project_file_error.clone();
-        if let Some(error) = &error {
+    pub(super) fn fix_policy(&self) -> PlaceTurn {
+        self.store_policy(Policy::read(&self.project))
+    }
+
+    pub(super) fn store_policy(&self, (policy, texts): (Policy, RuleTexts)) -> PlaceTurn {
+        if let Some(error) = &policy.project_file_error {
             self.log_fault(error);
         }
         // Other conversations learn where this one started, since it may keep decisions there.
@@ -171,15 +173,14 @@ impl<'a> Hook<'a> {
             pointers.folders.extend(self.workdir().descent());
             pointers.folders.clone()
         });
-        let place = PlaceTurn {
+        PlaceTurn {
             modes: self.settings.modes(),
             policy: self.or_log(policy.save(texts, &self.store).map(Some)),
             ignore_file: self.setup.environment.default_ignore_file.clone(),
             folders: self.or_log(folders),
             activity_start: self.journal().end(),
             ..PlaceTurn::default()
-        };
-        (place, error)
+        }
     }
 
     /// The turn under way. If no prompt has opened one, this does.
@@ -189,7 +190,7 @@ impl<'a> Hook<'a> {
         let turn = match conversation.turn.take() {
             Some(turn) if !turn.has_expired() => turn,
             Some(mut turn) if !turn.has_ended() => {
-                let PlaceTurn { modes, policy, folders, .. } = home.fix_policy().0;
+                let PlaceTurn { modes, policy, folders, .. } = home.fix_policy();
                 turn.opening = opening;
                 turn.home = PlaceTurn { modes, policy, folders, ..turn.home };
                 turn
@@ -199,7 +200,7 @@ impl<'a> Hook<'a> {
                 if earlier.is_some() {
                     conversation.lost = false;
                 }
-                Turn::new(opening, home.journal().now()?, home.fix_policy().0)
+                Turn::new(opening, home.journal().now()?, home.fix_policy())
             }
         };
         Ok(conversation.turn.insert(turn))
@@ -219,7 +220,7 @@ impl<'a> Hook<'a> {
             let visit = self.visit_in(conversation);
             let is_worktree = visit.is_worktree;
             visit.turn.get_or_insert_with(|| {
-                let place = PlaceTurn { ignore_file, ..self.fix_policy().0 };
+                let place = PlaceTurn { ignore_file, ..self.fix_policy() };
                 // Worktrees share the journal, and earlier commands may have written here.
                 if is_worktree { PlaceTurn { activity_start, ..place } } else { place }
             })

@@ -13,10 +13,12 @@ use crate::model::directive::Directives;
 use crate::model::event::{Reply, Verdict};
 use crate::model::file_change::{Evidence, Told};
 use crate::model::ticket;
+use crate::project::policy::Policy;
 use crate::project::protection;
 use crate::project::settings::{EntryMode, Key, Value};
-use crate::report::KEEP_WORKING;
+use crate::report::{self, KEEP_WORKING};
 use crate::state::activity::Action;
+use crate::state::known_commands::KnownCommands;
 use crate::state::ledger::Entry;
 use crate::state::pointers::Pointers;
 use crate::work::{Remark, Snapshot, Unfinished};
@@ -49,8 +51,7 @@ pub(super) fn prompt(home: &Hook<'_>, text: &str, folder: &Path) -> Result<Verdi
     let asked = Directives::of(text);
     let directives =
         Directives { quick: asked.quick && home.settings.is_on(Key::QuickLane), ..asked };
-    let project_file_error =
-        begin_turn(home, &mut conversation, directives, folder, has_pruned_copies)?;
+    let mut notice = begin_turn(home, &mut conversation, directives, folder, has_pruned_copies)?;
     decisions::mark_answerable(home, &mut conversation, text);
 
     let mut context = Vec::new();
@@ -71,15 +72,13 @@ pub(super) fn prompt(home: &Hook<'_>, text: &str, folder: &Path) -> Result<Verdi
     }
     conversation.save()?;
 
-    let mut notice = project_file_error
-        .map(|error| format!("Paqad can run no check in this turn, because of {error}"));
     if notice.is_none() && asked != directives {
         notice = Some(NO_QUICK_LANE.to_owned());
     }
     Ok(Verdict { reply: Reply::context(&context), notice })
 }
 
-/// Winds the last turn up, and puts the new one in its place. Gives the error in `project.toml`, if any.
+/// Winds the last turn up, and puts the new one in its place. Gives what the user must know of its policy.
 fn begin_turn(
     home: &Hook<'_>,
     conversation: &mut Conversation,
@@ -91,7 +90,9 @@ fn begin_turn(
     let (settling, config) = (Settling::start(home), git::Config::start(&home.project.root));
     let began =
         settling.as_ref().map_or_else(|_| home.journal().now(), |settling| Ok(settling.started))?;
-    let (mut place, project_file_error) = home.fix_policy();
+    let (policy, texts) = Policy::read(&home.project);
+    let notice = home.or_log(policy_notice(home, &policy));
+    let mut place = home.store_policy((policy, texts));
     let settled = settling.and_then(|mut settling| {
         if has_pruned_copies {
             settling.known = Some(Snapshot::default());
@@ -135,7 +136,17 @@ fn begin_turn(
     for hook in places::others(home, &[], &[folder.to_owned()]) {
         hook.open_place(conversation)?;
     }
-    Ok(project_file_error)
+    Ok(notice)
+}
+
+/// A pull or a switch of branch can bring commands that the user has never seen.
+fn policy_notice(home: &Hook<'_>, policy: &Policy) -> Result<Option<String>> {
+    if let Some(error) = &policy.project_file_error {
+        return Ok(Some(format!("Paqad can run no check in this turn, because of {error}")));
+    }
+    let now = policy.commands();
+    let before = KnownCommands::replace(&home.store, &now)?;
+    Ok(before.and_then(|before| report::changed_checks(&before, &now)))
 }
 
 /// Settles a place for the turn that is over, which may have been interrupted, and lets go of what the

@@ -1,8 +1,10 @@
 //! `.paqad/project.toml`: the providers, the exempt paths and the checks.
 
 use std::num::NonZeroU32;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use toml::de::DeTable;
 
 use crate::project::Project;
 use crate::util::glob::Glob;
@@ -13,9 +15,11 @@ use crate::{Problem, Result};
 /// The format that this version reads and writes.
 pub const FORMAT: u32 = 1;
 
+const FILE_KEYS: &str = "format providers exempt check";
+const CHECK_KEYS: &str = "name run dir paths covers timeout parallel";
+
 /// The file's content.
 #[derive(Debug, Clone, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct ProjectFile {
     /// The file's format number.
     pub format: Option<u32>,
@@ -28,11 +32,13 @@ pub struct ProjectFile {
     /// What must pass at the end of a turn.
     #[serde(default, rename = "check")]
     pub checks: Vec<Check>,
+    /// One for each key that this version does not know: a mistake, or a newer Paqad's.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
 /// A command that proves something about the project.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Check {
     /// What receipts call it.
     pub name: String,
@@ -43,8 +49,25 @@ pub struct Check {
     /// It runs only when one of these has changed. Empty means always.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<Glob>,
+    /// The only source files that a pass says anything about. Empty means all that it runs for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub covers: Vec<Glob>,
     /// Its limit in seconds.
     pub timeout: Option<NonZeroU32>,
+    /// Whether it may run at the same time as its neighbours that say so too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub parallel: bool,
+}
+
+impl Check {
+    /// The folder where it runs, or why it cannot.
+    pub fn folder(&self, project: &Project) -> Result<PathBuf, String> {
+        match project.locate(self.dir.as_deref().unwrap_or_default()) {
+            Ok(folder) if folder.is_dir() => Ok(folder),
+            Ok(folder) => Err(format!("its folder {} is not there", folder.display())),
+            Err(error) => Err(error.to_string()),
+        }
+    }
 }
 
 impl ProjectFile {
@@ -76,7 +99,8 @@ impl ProjectFile {
                 format_args!("has format {other}, but this Paqad reads {FORMAT}; update Paqad"),
             ));
         }
-        let file: Self = toml::from_str(source).map_err(located)?;
+        let mut file: Self = toml::from_str(source).map_err(located)?;
+        file.warnings = unknown_keys(source, DeTable::parse(source).map_err(located)?.get_ref());
         match file.checks.iter().find(|check| check.run.trim().is_empty()) {
             Some(check) => Err(Problem::new(
                 PATH,
@@ -87,14 +111,58 @@ impl ProjectFile {
     }
 }
 
+fn unknown_keys(source: &str, file: &DeTable<'_>) -> Vec<String> {
+    let mut tables = vec![(file, FILE_KEYS)];
+    if let Some(checks) = file.get("check").and_then(|checks| checks.get_ref().as_array()) {
+        let checks = checks.iter().filter_map(|check| check.get_ref().as_table());
+        tables.extend(checks.map(|check| (check, CHECK_KEYS)));
+    }
+    let mut warnings = Vec::new();
+    for (table, known) in tables {
+        for key in table.keys() {
+            if !known.split(' ').any(|name| name == key.get_ref()) {
+                let (line, name) = (text::line_of(source, key.span().start), key.get_ref());
+                let what = format!("the unknown key `{}` is ignored", text::one_line(name, 80));
+                warnings.push(Problem::at(PATH, line, what).to_string());
+            }
+        }
+    }
+    warnings
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
+    fn only_keys_that_a_check_does_not_have_are_unknown() {
+        let glob = Glob::try_from("a".to_owned()).unwrap();
+        let check = Check {
+            name: "a".to_owned(),
+            run: "a".to_owned(),
+            dir: Some("a".to_owned()),
+            paths: vec![glob.clone()],
+            covers: vec![glob],
+            timeout: NonZeroU32::new(1),
+            parallel: true,
+        };
+        let source =
+            format!("checks = 1\n[[check]]\n{}later = 2", toml::to_string(&check).unwrap());
+        let file = ProjectFile::parse(&source).unwrap();
+        assert_eq!(file.checks, [check]);
+        assert_eq!(
+            file.warnings,
+            [
+                ".paqad/project.toml:1: the unknown key `checks` is ignored",
+                ".paqad/project.toml:10: the unknown key `later` is ignored"
+            ]
+        );
+    }
+
+    #[test]
     fn mistakes_are_named_with_their_line() {
         for (source, expected) in [
-            ("format = 1\n\n[[checks]]\nname = 'a'\n", "project.toml:3: unknown field `checks`"),
+            ("format = 1\n\n[[check]]\nname = 'a'\n", "project.toml:3: missing field `run`"),
             ("[[check]]\nname = 'a'\nrun = 'x'\ntimeout = 0\n", "project.toml:4:"),
             ("exempt = ['{a']\n", "project.toml:1: `{a` is not a path pattern"),
             ("format = 2\nfuture = true\n", "has format 2"),

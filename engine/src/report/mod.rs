@@ -14,7 +14,7 @@ pub(crate) use instructions::{KEEP_WORKING, send_back};
 pub(crate) use last::LastReceipt;
 pub use receipt::{Line, Receipt};
 pub use status::{OpenChange, StageStatus, Status, status};
-pub(crate) use text::{findings, remarks};
+pub(crate) use text::{changed_checks, findings, remarks};
 
 /// The `version` of the JSON that `verify` and `status` print. A new field does not change it.
 const JSON_VERSION: u32 = 1;

@@ -1,6 +1,6 @@
 //! The words for each item of a verification, and for work that was not verified.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::context::MessageContext;
 use crate::change::review::Conclusion;
@@ -51,6 +51,7 @@ pub(super) fn describe(item: &Item, context: MessageContext<'_>) -> (String, Str
             ("policy", format!("this branch changes the policy ({}); {judged}", some_of(files)))
         }
         Item::BrokenProjectFile { error, .. } => ("policy", format!("no check can run, because of {error}")),
+        Item::IgnoredKey(warning) => ("policy", warning.clone()),
         Item::UncommittedCodeInReach => (
             "work tree",
             "installed packages may lead the checks to code that is not committed; commit or stash it, and verify again".to_owned(),
@@ -64,9 +65,16 @@ pub(super) fn describe(item: &Item, context: MessageContext<'_>) -> (String, Str
 fn check_detail(check: &CheckResult) -> String {
     let command = one_line(&check.command, 200);
     match &check.outcome {
-        CheckOutcome::Passed => "passed".to_owned(),
+        CheckOutcome::Passed if check.hidden_sources.is_empty() => "passed".to_owned(),
+        CheckOutcome::Passed => format!(
+            "passed without {}, which the agent's settings do not let it read; `paqad verify` runs it with everything",
+            some_of(&check.hidden_sources)
+        ),
         CheckOutcome::Reused => "passed earlier on the same content".to_owned(),
-        CheckOutcome::Failed(how) => format!("`{command}` failed ({how})"),
+        CheckOutcome::Failed(how) => match &check.advice {
+            Some(advice) => format!("`{command}` failed ({how})\n{advice}"),
+            None => format!("`{command}` failed ({how})"),
+        },
         CheckOutcome::Inconclusive(why) => format!("`{command}`: {why}"),
     }
 }
@@ -117,6 +125,20 @@ pub(crate) fn findings(findings: &[Finding]) -> String {
         lines.push(format!("- and {} more", findings.len() - SHOWN));
     }
     join(lines, "\n")
+}
+
+/// For the user, whose machine runs these commands unasked.
+pub(crate) fn changed_checks(before: &BTreeSet<String>, now: &BTreeSet<String>) -> Option<String> {
+    let mut changes = Vec::new();
+    for (label, one, other) in [("New", now, before), ("Gone", before, now)] {
+        let commands = one.difference(other).map(|command| format!("`{}`", one_line(command, 200)));
+        let commands: Vec<_> = commands.collect();
+        if !commands.is_empty() {
+            changes.push(format!("{label}: {}.", some_of(commands)));
+        }
+    }
+    let start = "Paqad: the commands that run at the end of a turn have changed.";
+    (!changes.is_empty()).then(|| format!("{start} {}", changes.join(" ")))
 }
 
 /// A line for each reason why changed files went unverified.

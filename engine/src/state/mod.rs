@@ -3,6 +3,7 @@
 pub(crate) mod activity;
 pub(crate) mod contents;
 pub mod faults;
+pub(crate) mod known_commands;
 pub mod ledger;
 pub(crate) mod pointers;
 pub mod seen;

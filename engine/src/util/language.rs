@@ -8,7 +8,7 @@ const SOURCE_EXTENSIONS: &[&str] = &[
 ];
 
 /// Whether the file's extension is that of a programming language.
-pub(crate) fn is_source(path: &str) -> bool {
+pub fn is_source(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, extension)| {
         SOURCE_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension))
     })

@@ -23,7 +23,8 @@ impl PassCache {
     pub(crate) fn new(tree: ShortHash, began: SystemTime, verification: &Verification) -> Self {
         let passed = verification
             .checks()
-            .filter(|check| matches!(check.outcome, CheckOutcome::Passed | CheckOutcome::Reused));
+            .filter(|check| matches!(check.outcome, CheckOutcome::Passed | CheckOutcome::Reused))
+            .filter(|check| check.hidden_sources.is_empty());
         Self { tree, began, checks: passed.map(|check| check.hash).collect() }
     }
 

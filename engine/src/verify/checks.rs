@@ -1,16 +1,21 @@
 //! The project's checks.
 
+use std::num::NonZero;
+use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::cache::PassCache;
 use super::input::{Input, is_for};
 use super::result::{CheckOutcome, CheckResult, Item};
 use super::runner::{Ending, Job, JobOutput, TimeBudget};
+use crate::project::Project;
 use crate::project::config::Check;
 use crate::util::content::Content;
 use crate::util::digest::ShortHash;
 use crate::util::paths::RelPath;
-use crate::util::{language, paths};
+use crate::util::{glob, language, paths};
 use crate::work::Snapshot;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(10);
@@ -20,83 +25,135 @@ pub(super) fn run(
     budget: &TimeBudget<'_>,
     reusable: Option<&PassCache>,
 ) -> Vec<Item> {
-    let checks = &input.policy.checks;
-    if checks.is_empty() {
+    let (project, policy, files) = (input.project, input.policy, &input.files);
+    if policy.checks.is_empty() {
         // A `project.toml` that cannot be read has an item of its own.
-        return if input.policy.project_file_error.is_some() {
-            Vec::new()
-        } else {
-            vec![Item::NoChecks]
-        };
+        return if policy.project_file_error.is_some() { Vec::new() } else { vec![Item::NoChecks] };
     }
+    let is_changed = |path: &RelPath| files.contains_key(path);
+    let batch =
+        Batch { project, rule_scripts: &policy.scripts, budget, reusable, is_changed: &is_changed };
     let mut items = Vec::new();
-    for check in checks.iter().filter(|check| input.needs(check)) {
-        let hash = ShortHash::of(serde_json::to_vec(check).unwrap_or_default());
-        let started = Instant::now();
-        let (outcome, output) = if reusable.is_some_and(|passes| passes.has(hash)) {
-            (CheckOutcome::Reused, String::new())
-        } else {
-            execute(input, check, budget)
-        };
-        let (name, command) = (check.name.clone(), check.run.clone());
-        items.push(Item::Check(CheckResult {
-            name,
-            command,
-            hash,
-            outcome,
-            output,
-            duration: started.elapsed(),
-        }));
+    // Neighbours are those in the file, so a check that is not needed still keeps the others apart.
+    for group in policy.checks.chunk_by(|one, next| one.parallel && next.parallel) {
+        let needed: Vec<_> = group.iter().filter(|check| input.needs(check)).collect();
+        items.extend(batch.side_by_side(&needed).into_iter().map(Item::Check));
     }
-
-    // Where some check ran, only source code is missed. A workflow or a Dockerfile seldom has a check.
-    let mut uncovered = Vec::new();
-    for (path, file) in input.files.iter().filter(|(_, file)| file.kind.needs_checks()) {
-        let is_covered = checks.iter().any(|check| is_for(check, path, file.kind));
-        if !is_covered && (items.is_empty() || language::is_source(path.as_str())) {
-            uncovered.push(path.clone());
-        }
-    }
+    let uncovered = uncovered_files(input, !items.is_empty());
     if !uncovered.is_empty() {
         items.push(Item::Uncovered(uncovered));
     }
     items
 }
 
-fn execute(input: &Input<'_>, check: &Check, budget: &TimeBudget<'_>) -> (CheckOutcome, String) {
-    let project = input.project;
-    let timeout =
-        check.timeout.map_or(DEFAULT_TIMEOUT, |seconds| Duration::from_secs(seconds.get().into()));
-    let folder = match project.locate(check.dir.as_deref().unwrap_or_default()) {
-        Ok(folder) if folder.is_dir() => folder,
-        Ok(folder) => {
-            let reason = format!("its folder {} is not there", folder.display());
-            return (CheckOutcome::Inconclusive(reason), String::new());
+/// Where some check ran, only source code is missed. A workflow or a Dockerfile seldom has a check.
+fn uncovered_files(input: &Input<'_>, has_any_run: bool) -> Vec<RelPath> {
+    let mut uncovered = Vec::new();
+    for (path, file) in input.files.iter().filter(|(_, file)| file.kind.needs_checks()) {
+        let covers = |check: &Check| {
+            is_for(check, path, file.kind)
+                && (check.covers.is_empty() || glob::any(&check.covers, path))
+        };
+        let matters = !has_any_run || language::is_source(path.as_str());
+        if matters && !input.policy.checks.iter().any(covers) {
+            uncovered.push(path.clone());
         }
-        Err(error) => return (CheckOutcome::Inconclusive(error.to_string()), String::new()),
-    };
-    let job = Job { command: &check.run, project, folder: &folder, input: None, timeout };
-    let JobOutput { ending, output, .. } = budget.run(job);
-    let is_the_works = |program: &str| {
-        let path = project.relative(&paths::normalize(&folder.join(program)));
-        // The line may also call a function of a changed file that it reads in.
-        let is_on_the_line =
-            |path: &RelPath| path.name().ends_with("sh") && check.run.contains(path.name());
-        path.is_some_and(|path| input.files.contains_key(&path))
-            || input.files.keys().any(is_on_the_line)
-    };
-    let outcome = match ending {
-        Ending::Passed => return (CheckOutcome::Passed, String::new()),
-        Ending::Failed(how) => CheckOutcome::Failed(how),
-        Ending::MissingProgram { program, message } if is_the_works(&program) => {
-            CheckOutcome::Failed(message)
+    }
+    uncovered
+}
+
+/// What running a check needs, in a form that threads can share.
+struct Batch<'a> {
+    project: &'a Project,
+    rule_scripts: &'a [RelPath],
+    budget: &'a TimeBudget<'a>,
+    reusable: Option<&'a PassCache>,
+    is_changed: &'a (dyn Fn(&RelPath) -> bool + Sync),
+}
+
+impl Batch<'_> {
+    /// Runs as many at once as there are cores. The results are in the checks' order.
+    fn side_by_side(&self, checks: &[&Check]) -> Vec<CheckResult> {
+        if checks.len() < 2 {
+            return checks.iter().map(|check| self.run(check)).collect();
         }
-        Ending::MissingProgram { message, .. } => {
-            CheckOutcome::Inconclusive(format!("a tool is missing ({message})"))
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let mut results = Vec::new();
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(check) = checks.get(index) else { return results };
+                results.push((index, self.run(check)));
+            }
+        };
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let mut results = thread::scope(|scope| {
+            let others: Vec<_> = (1..cores.min(checks.len())).map(|_| scope.spawn(work)).collect();
+            let mut results = work();
+            for other in others {
+                results.extend(other.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            }
+            results
+        });
+        results.sort_by_key(|(index, _)| *index);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
+
+    fn run(&self, check: &Check) -> CheckResult {
+        let mut result = CheckResult {
+            name: check.name.clone(),
+            command: check.run.clone(),
+            hash: ShortHash::of(serde_json::to_vec(check).unwrap_or_default()),
+            outcome: CheckOutcome::Reused,
+            output: String::new(),
+            advice: None,
+            hidden_sources: Vec::new(),
+            duration: Duration::ZERO,
+        };
+        if self.reusable.is_some_and(|passes| passes.has(result.hash)) {
+            return result;
         }
-        Ending::Inconclusive(why) => CheckOutcome::Inconclusive(why),
-    };
-    (outcome, output)
+        let started = Instant::now();
+        let JobOutput { ending, output, advice, hidden_sources, .. } = self.execute(check);
+        result.outcome = match ending {
+            Ending::Passed => CheckOutcome::Passed,
+            Ending::Failed(how) => CheckOutcome::Failed(how),
+            Ending::MissingProgram(program) if self.is_the_works(check, &program) => {
+                CheckOutcome::Failed(format!("`{program}` is gone, or is not executable"))
+            }
+            Ending::MissingProgram(program) => CheckOutcome::Inconclusive(missing_tool(&program)),
+            Ending::Inconclusive(why) => CheckOutcome::Inconclusive(why),
+        };
+        CheckResult { output, advice, hidden_sources, duration: started.elapsed(), ..result }
+    }
+
+    fn execute(&self, check: &Check) -> JobOutput {
+        let folder = match check.folder(self.project) {
+            Ok(folder) => folder,
+            Err(reason) => return JobOutput::not_started(reason),
+        };
+        let seconds = check.timeout.map(|seconds| seconds.get().into());
+        self.budget.run(Job {
+            name: &check.name,
+            command: &check.run,
+            project: self.project,
+            folder: &folder,
+            rule_scripts: self.rule_scripts,
+            input: None,
+            timeout: seconds.map_or(DEFAULT_TIMEOUT, Duration::from_secs),
+        })
+    }
+
+    /// Whether a program that the check names is one of the changed files.
+    fn is_the_works(&self, check: &Check, program: &str) -> bool {
+        let Ok(folder) = check.folder(self.project) else { return false };
+        let path = self.project.relative(&paths::normalize(&folder.join(program)));
+        path.is_some_and(|path| (self.is_changed)(&path))
+    }
+}
+
+pub(super) fn missing_tool(program: &str) -> String {
+    format!("a tool is missing (`{program}` is not installed, or not on PATH)")
 }
 
 /// The feature files that are no longer what the checks were run on. A check may format them.

@@ -36,6 +36,7 @@ pub(crate) fn run(
         items.extend(conflicts::find(&mut input));
         items.extend(checks::run(&input, budget, reusable));
         items.extend(rules::apply(&mut input, budget));
+        items.extend(input.policy.warnings.iter().cloned().map(Item::IgnoredKey));
         if budget.was_used() {
             items.extend(checks::changed_meanwhile(&mut input));
         }

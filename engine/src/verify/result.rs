@@ -97,6 +97,10 @@ pub(crate) struct CheckResult {
     pub(crate) outcome: CheckOutcome,
     /// The part of its output that most likely explains a failure.
     pub(crate) output: String,
+    /// What the user could grant, if a sandbox may have caused the failure.
+    pub(crate) advice: Option<String>,
+    /// The source files that a sandbox hid from it.
+    pub(crate) hidden_sources: Vec<RelPath>,
     pub(crate) duration: Duration,
 }
 
@@ -158,6 +162,8 @@ pub(crate) enum Item {
         error: String,
         grade: Grade,
     },
+    /// `project.toml` has a key that this version does not know.
+    IgnoredKey(String),
     /// The checks could reach code that is not committed.
     UncommittedCodeInReach,
     /// A record of the turn is lost, so the stages or some of the work may have gone unseen.
@@ -186,12 +192,15 @@ impl Item {
                 Conclusion::Bare(_) | Conclusion::Unreadable { .. } => Grade::Inconclusive,
             },
             Self::Check(check) => match check.outcome {
+                CheckOutcome::Passed if !check.hidden_sources.is_empty() => Grade::Unproven,
                 CheckOutcome::Passed | CheckOutcome::Reused => Grade::Pass,
                 CheckOutcome::Inconclusive(_) => Grade::Inconclusive,
                 CheckOutcome::Failed(_) => Grade::Fail,
             },
             Self::Stages { .. } => Grade::Pass,
-            Self::UnfinishedChange(_) | Self::PolicyChanged { .. } => Grade::Warn,
+            Self::UnfinishedChange(_) | Self::PolicyChanged { .. } | Self::IgnoredKey(_) => {
+                Grade::Warn
+            }
             Self::Uncovered(_) => Grade::Unproven,
             Self::UnclearAuthor(_)
             | Self::NoChecks

@@ -8,7 +8,6 @@ use serde::Deserialize;
 use super::input::Input;
 use super::result::{Grade, Item};
 use super::runner::{Ending, Job, TimeBudget};
-use crate::project::Project;
 use crate::project::rules::{Finding, Matcher, Rule};
 use crate::util::content::{self, Content};
 use crate::util::paths::RelPath;
@@ -47,7 +46,7 @@ pub(super) fn apply(input: &mut Input<'_>, budget: &TimeBudget<'_>) -> Vec<Item>
             continue;
         }
         for program in &rule.programs {
-            match run_program(project, program, &files, budget) {
+            match run_program(input, program, &files, budget) {
                 Ok(found) => findings.extend(found.into_iter().map(|finding| Finding {
                     message: format!("{} ({})", finding.message, rule.path),
                     ..finding
@@ -118,7 +117,7 @@ fn old_lines(input: &mut Input<'_>, path: &RelPath, deleted: &ByName) -> Result<
 
 /// A rule program's findings, or why it gave none that can be trusted.
 fn run_program(
-    project: &Project,
+    Input { project, policy, .. }: &Input<'_>,
     program: &str,
     files: &[&RelPath],
     budget: &TimeBudget<'_>,
@@ -132,7 +131,9 @@ fn run_program(
         serde_json::json!({ "projectRoot": root.to_string_lossy(), "files": files }).to_string();
     let input = Some(request.as_bytes());
     let ran = budget.run(Job {
+        name: program,
         command: program,
+        rule_scripts: &policy.scripts,
         project,
         folder: root,
         input,
@@ -140,14 +141,13 @@ fn run_program(
     });
     match (serde_json::from_str::<Answer>(&text::decode(&ran.answer)), ran.ending) {
         (_, Ending::Inconclusive(why)) => Err(why),
-        (_, Ending::MissingProgram { message, .. }) => {
-            Err(format!("a tool is missing ({message})"))
-        }
+        (_, Ending::MissingProgram(program)) => Err(super::checks::missing_tool(&program)),
         (Ok(answer), Ending::Passed) => Ok(answer.findings),
         // Linters exit with 1 when they have findings.
         (Ok(answer), Ending::Failed(_)) if !answer.findings.is_empty() => Ok(answer.findings),
         (_, Ending::Failed(how)) => {
-            Err(format!("crashed ({how}) {}", text::one_line(&ran.output, 200)))
+            let (said, advice) = (text::one_line(&ran.output, 200), ran.advice.unwrap_or_default());
+            Err(format!("crashed ({how}) {said}\n{advice}").trim_end().to_owned())
         }
         (Err(error), Ending::Passed) => Err(format!("did not print {{\"findings\":[…]}}: {error}")),
     }

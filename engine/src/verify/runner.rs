@@ -1,16 +1,17 @@
 //! How the engine has a command run.
 
-use std::cell::Cell;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::project::Project;
+use crate::util::paths::RelPath;
 
 /// The time for all the commands of one verification. A host must allow its Stop hook longer.
 pub const TIME_LIMIT: Duration = Duration::from_mins(58);
 
-/// Runs commands that may execute the agent's code.
-pub trait Runner {
+/// Runs commands that may execute the agent's code. Several may run at once.
+pub trait Runner: Sync {
     /// Runs the job to its end or its time limit, and leaves no process behind.
     fn run(&self, job: &Job<'_>) -> JobOutput;
 }
@@ -18,12 +19,16 @@ pub trait Runner {
 /// A shell command line to run.
 #[derive(Debug, Clone, Copy)]
 pub struct Job<'a> {
+    /// What the user knows it as.
+    pub name: &'a str,
     /// The line.
     pub command: &'a str,
     /// The project that it is for.
     pub project: &'a Project,
     /// Where it runs, within the project.
     pub folder: &'a Path,
+    /// The scripts that the project's rules run, which it must not change.
+    pub rule_scripts: &'a [RelPath],
     /// Its standard input. With one, its standard output is kept apart, as the answer.
     pub input: Option<&'a [u8]>,
     /// Its time limit.
@@ -39,6 +44,10 @@ pub struct JobOutput {
     pub output: String,
     /// Its standard output, if it was given input.
     pub answer: Vec<u8>,
+    /// For a failure that looks like a sandbox's denial, what the user could grant.
+    pub advice: Option<String>,
+    /// The project's source files, or folders with such, that a sandbox hid from it.
+    pub hidden_sources: Vec<RelPath>,
 }
 
 /// How a job ended.
@@ -48,13 +57,8 @@ pub enum Ending {
     Passed,
     /// With another status, described here.
     Failed(String),
-    /// A program that the line itself names could not be started.
-    MissingProgram {
-        /// As the line names it.
-        program: String,
-        /// What the shell said.
-        message: String,
-    },
+    /// A program that the line itself names in this way is not there.
+    MissingProgram(String),
     /// In a way that says nothing about the code, for this reason.
     Inconclusive(String),
 }
@@ -66,6 +70,8 @@ impl JobOutput {
             ending: Ending::Inconclusive(reason.into()),
             output: String::new(),
             answer: Vec::new(),
+            advice: None,
+            hidden_sources: Vec::new(),
         }
     }
 }
@@ -74,23 +80,23 @@ impl JobOutput {
 pub(crate) struct TimeBudget<'a> {
     runner: &'a dyn Runner,
     started: Instant,
-    used: Cell<bool>,
+    used: AtomicBool,
 }
 
 impl<'a> TimeBudget<'a> {
     pub(crate) fn start(runner: &'a dyn Runner) -> Self {
-        Self { runner, started: Instant::now(), used: Cell::new(false) }
+        Self { runner, started: Instant::now(), used: AtomicBool::new(false) }
     }
 
     pub(super) fn run(&self, job: Job<'_>) -> JobOutput {
         let Some(left) = TIME_LIMIT.checked_sub(self.started.elapsed()) else {
             return JobOutput::not_started("not run: earlier commands used all the time");
         };
-        self.used.set(true);
+        self.used.store(true, Ordering::Relaxed);
         self.runner.run(&Job { timeout: job.timeout.min(left), ..job })
     }
 
     pub(super) fn was_used(&self) -> bool {
-        self.used.get()
+        self.used.load(Ordering::Relaxed)
     }
 }

@@ -11,11 +11,13 @@ use crate::managed::{self, Action, Plan, PlanMode};
 
 pub(super) fn project_file(context: &DoctorContext<'_>) -> anyhow::Result<Finding> {
     let DoctorContext { project, settings, .. } = context;
-    let providers = ProjectFile::load(project)?.providers;
+    let ProjectFile { providers, warnings, .. } = ProjectFile::load(project)?;
     let finding = if providers.is_empty() {
         Finding::fail(format!("{} lists no providers; run `paqad onboard`", config::PATH))
     } else if let Some(unknown) = providers.iter().find_map(|name| Provider::named(name).err()) {
         Finding::warn(format!("{}: {unknown}", config::PATH))
+    } else if !warnings.is_empty() {
+        Finding::warn(format!("correct these, or update Paqad:\n{}", warnings.join("\n")))
     } else if !settings.is_on(Key::PaqadEnable) {
         let origin = settings.resolve(Key::PaqadEnable).origin.unwrap_or_default();
         Finding::warn(format!("Paqad is disabled by {origin}; `paqad enable` turns it on"))
@@ -27,12 +29,18 @@ pub(super) fn project_file(context: &DoctorContext<'_>) -> anyhow::Result<Findin
     Ok(finding)
 }
 
-pub(super) fn checks(context: &DoctorContext<'_>) -> anyhow::Result<Finding> {
+pub(super) fn checks(context: &DoctorContext<'_>, obstacles: &[String]) -> anyhow::Result<Finding> {
     let checks = ProjectFile::load(context.project)?.checks;
     if checks.is_empty() {
         return Ok(Finding::warn(format!(
             "there are none, so every receipt is Inconclusive; add a [[check]] to {}",
             config::PATH
+        )));
+    }
+    if !obstacles.is_empty() {
+        let lines = obstacles.join("\n");
+        return Ok(Finding::warn(format!(
+            "these cannot start, and would be Inconclusive:\n{lines}"
         )));
     }
     Ok(Finding::pass(join(checks.iter().map(|check| text::one_line(&check.run, 80)), "; ")))

@@ -7,6 +7,7 @@ use paqad_engine::project::protection::Guarded;
 use serde_json::Value;
 
 use super::hook_file::{GroupedJson, HookFormat};
+use super::rights::{AgentRights, RightsContext};
 use super::{HelperFormat, Host, HostFile, HostSpec, Provider, guarded};
 use crate::diagnosis::{Check, DoctorContext, Finding};
 use crate::machine::Machine;
@@ -97,6 +98,22 @@ impl HostSpec for Gemini {
             guarded::hook_settings(user_settings(machine), &HOOKS),
             guarded::part(trust_file(machine), move |text| trust_fingerprint(text, &root)),
         ]
+    }
+
+    fn agent_rights(&self, _: RightsContext<'_>) -> AgentRights {
+        // A payload does not tell whether the agent may run commands unasked.
+        AgentRights::default()
+    }
+
+    fn credentials(&self, machine: &Machine) -> Vec<PathBuf> {
+        let names = [
+            ".env",
+            "gemini-credentials.json",
+            "mcp-oauth-tokens.json",
+            "oauth_creds.json",
+            "settings.json",
+        ];
+        names.map(|name| home(machine).join(name)).into()
     }
 
     fn check_approval(&self, context: &DoctorContext<'_>) -> anyhow::Result<Finding> {

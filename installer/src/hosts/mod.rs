@@ -10,6 +10,7 @@ mod gemini;
 pub mod guarded;
 pub(crate) mod hook_file;
 pub(crate) mod provider;
+pub mod rights;
 
 use std::path::PathBuf;
 
@@ -19,6 +20,7 @@ use paqad_engine::project::Project;
 use paqad_engine::project::protection::Guarded;
 use paqad_engine::util::text;
 pub use provider::Provider;
+use rights::{AgentRights, RightsContext};
 use strum::{Display, EnumString, VariantArray};
 
 use crate::diagnosis::{Check, DoctorContext, Finding};
@@ -105,6 +107,12 @@ pub(crate) trait HostSpec {
     /// The files, besides the hook file and the helpers, in which an agent could turn its hooks off.
     fn protected_files(&self, project: &Project, machine: &Machine) -> Vec<Guarded>;
 
+    /// What the user lets its agent do.
+    fn agent_rights(&self, context: RightsContext<'_>) -> AgentRights;
+
+    /// Its files that hold the user's sign-in, keys or conversations, which no check may read.
+    fn credentials(&self, machine: &Machine) -> Vec<PathBuf>;
+
     /// For `doctor`: whether the hooks are approved, and not switched off.
     fn check_approval(&self, context: &DoctorContext<'_>) -> anyhow::Result<Finding>;
 
@@ -151,6 +159,21 @@ impl Host {
             Self::ClaudeCode => &claude::Claude,
             Self::GeminiCli => &gemini::Gemini,
         }
+    }
+
+    /// What people call it.
+    pub fn title(self) -> &'static str {
+        self.spec().title()
+    }
+
+    /// What the user lets its agent do.
+    pub fn agent_rights(self, context: RightsContext<'_>) -> AgentRights {
+        self.spec().agent_rights(context)
+    }
+
+    /// Its files that no check may read.
+    pub fn credentials(self, machine: &Machine) -> Vec<PathBuf> {
+        self.spec().credentials(machine)
     }
 
     /// Whether it gets the six helpers.

@@ -68,6 +68,11 @@ impl Provider {
         exists(own) || self.host().is_some_and(|host| exists(host.spec().folder()))
     }
 
+    /// Its instructions file, from a project's root.
+    pub fn entry_path(self) -> &'static str {
+        self.entry_file().path
+    }
+
     pub(crate) fn entry_file(self) -> EntryFile {
         const ALWAYS: &str =
             "---\ndescription: How work is done in this project\nalwaysApply: true\n---\n";

@@ -31,13 +31,7 @@ pub(super) fn carry_over(project: &Project, migration: &mut Migration) -> anyhow
             migration.checks.iter().any(|check| check.run == run && check.dir.is_none());
         if !is_detected {
             migration.checks.retain(|check| check.name != name);
-            migration.checks.push(Check {
-                name: name.to_owned(),
-                run,
-                dir: None,
-                paths: Vec::new(),
-                timeout: None,
-            });
+            migration.checks.push(Check { name: name.to_owned(), run, ..Check::default() });
         }
     }
     if !skipped.is_empty() {

@@ -41,7 +41,13 @@ pub(super) fn for_packages(packages: &[Package<'_>]) -> Vec<Check> {
                 name = format!("{path}: {name}");
                 dir = Some(path.to_string());
             }
-            checks.push(Check { name, run: command.run, dir, paths: paths.clone(), timeout: None });
+            checks.push(Check {
+                name,
+                run: command.run,
+                dir,
+                paths: paths.clone(),
+                ..Check::default()
+            });
         }
     }
     checks

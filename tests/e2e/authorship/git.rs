@@ -143,24 +143,37 @@ fn a_reflog_that_git_shortens_blames_nobody() {
 #[test]
 #[ignore = "needs a git of 2.46 or later in RECENT_GIT"]
 fn a_reftable_changes_nothing() {
-    for (command, is_work) in [
-        ("git switch other", false),
-        ("git merge --no-edit other && git stash pop", false),
-        ("git cherry-pick --no-commit other", false),
-        ("git switch other && echo x > src/new.rs && git add -A && git commit -m Mine", true),
-    ] {
+    let end_of_turn = |command: &str, is_in_script: bool, has_reftable: bool| {
         let world = diverged();
         world.write("src/lines.rs", world.read("src/lines.rs").replace('5', "five"));
         world.stub("git", &format!(r#"exec '{}' "$@""#, std::env::var("RECENT_GIT").unwrap()));
         world.git(&["stash"]);
-        let stash = world.git(&["rev-parse", "stash"]);
-        world.git(&["stash", "clear"]);
-        std::fs::remove_dir_all(world.root.join(".git/logs")).unwrap();
-        world.git(&["refs", "migrate", "--ref-format=reftable"]);
-        world.git(&["stash", "store", stash.trim()]);
+        if has_reftable {
+            let stash = world.git(&["rev-parse", "stash"]);
+            world.git(&["stash", "clear"]);
+            std::fs::remove_dir_all(world.root.join(".git/logs")).unwrap();
+            world.git(&["refs", "migrate", "--ref-format=reftable"]);
+            world.git(&["stash", "store", stash.trim()]);
+            // The log is empty now, and its first entry would not tell where `HEAD` had been.
+            world.git(&["switch", "--quiet", "main"]);
+        }
         let agent = Agent::at_work(&world, "a");
-        agent.script(command);
-        assert_eq!(agent.stop().reason().is_some(), is_work, "{command}");
+        if is_in_script {
+            agent.script(command);
+        } else {
+            agent.shell(command).allowed();
+        }
+        agent.stop().reason().map(|reason| world.redact(reason))
+    };
+    for (command, is_in_script, is_work) in [
+        ("git switch other", true, false),
+        ("git merge --no-edit other && git stash pop", false, false),
+        ("git cherry-pick --no-commit other", false, false),
+        ("git switch other && echo x > src/new.rs && git add -A && git commit -m Mine", true, true),
+    ] {
+        let reason = end_of_turn(command, is_in_script, true);
+        assert_eq!(reason, end_of_turn(command, is_in_script, false), "{command}");
+        assert_eq!(reason.is_some(), is_work, "{command}: {reason:?}");
     }
 }
 

@@ -83,6 +83,13 @@ impl Codex {
         Self { world: self.world.at(folder), program: self.program.clone() }
     }
 
+    /// The user's terminal, from which they start Codex.
+    pub fn with_itself_on_path(&self) -> World {
+        let mut folders = vec![self.program.parent().unwrap().to_owned()];
+        folders.extend(std::env::split_paths(&self.world.variables["PATH"]));
+        self.world.with("PATH", std::env::join_paths(folders).unwrap())
+    }
+
     fn command(&self) -> Command {
         let mut command = self.world.command("timeout");
         command.arg("120").arg(&self.program);
@@ -128,7 +135,7 @@ impl Codex {
         self.exec(&["Go."], steps)
     }
 
-    /// `arguments` end with the prompt. No sandbox is named, so Codex uses its default.
+    /// `arguments` end with the prompt. Unless they name a sandbox, Codex uses its default.
     pub fn exec(&self, arguments: &[&str], steps: Vec<Step>) -> Turn {
         let model = model::start(steps);
         let address = format!("model_providers.scripted.base_url=\"{}/v1\"", model.url());
@@ -138,7 +145,10 @@ impl Codex {
         let terminal = outcome.stderr.clone();
         outcome.ok();
         assert!(subagents.iter().all(|transcript| transcript.unplayed == 0), "{terminal}");
-        assert!(terminal.contains("sandbox: workspace-write"), "{terminal}");
+        assert!(
+            terminal.contains("sandbox: workspace-write") || arguments.contains(&"--sandbox"),
+            "{terminal}"
+        );
         let session =
             terminal.lines().find_map(|line| line.strip_prefix("session id: ")).unwrap().to_owned();
         Turn { main: subagents.remove(0), subagents, session, terminal }

@@ -203,16 +203,47 @@ fn a_failing_check_blocks_once_and_is_fixed() {
 
 #[test]
 #[ignore = "needs the Codex CLI"]
-fn checks_run_in_the_sandbox_and_a_denial_is_inconclusive() {
-    let (world, codex) = setup();
-    world.set_project("[[check]]\nname='inside'\ndir='src'\nrun='touch ../built.log'\n[[check]]\nname='outside'\nrun='touch \"$HOME/escaped\"'");
-    let turn = codex.run(vec![write(&[PLAN, SPEC]), write(&[TWO]), write(&[REVIEW]), Say("Done.")]);
-    assert_eq!(turn.main.replies.len(), 4);
-    assert!(world.exists("built.log") && !world.exists(world.home.join("escaped")));
-    has(
-        &world.paqad(&["status"]).ok(),
-        &["Paqad: Inconclusive", "[pass] check inside", "Read-only file system", "checks_sandbox"],
+fn a_check_has_what_the_session_has_and_no_more() {
+    let profile = "default_permissions = 'mine'\npermissions.mine = { extends = ':workspace', filesystem = { 'PRIVATE' = 'deny' } }\n";
+    // Whether the check can read a private file, and whether its write in the home lasts.
+    for (settings, options, way, can_read, can_write) in [
+        ("", &[][..], "Linux namespaces", true, false),
+        ("", &["--sandbox", "danger-full-access"], "Linux namespaces", true, true),
+        // The profile lets commands write `/tmp`, where this home lies.
+        (profile, &[], "`codex sandbox` with your permission profile", false, true),
+    ] {
+        let (world, codex) = setup();
+        let (config, private) =
+            (world.home.join(".codex/config.toml"), world.base.join("private.txt"));
+        world.write(&private, "made-up");
+        world.write(
+            &config,
+            settings.replace("PRIVATE", private.to_str().unwrap()) + &world.read(&config),
+        );
+        world.set_project("[[check]]\nname='a'\ndir='src'\nrun='touch ~/kept; cat ../../private.txt > ../read.log; true'");
+        let steps = vec![write(&[PLAN, SPEC]), write(&[TWO]), write(&[REVIEW])];
+        ended_well(&world, &codex.exec(&[options, &["Go."]].concat(), steps));
+        assert_eq!(world.read("read.log") == "made-up", can_read, "{settings}{options:?}");
+        assert_eq!(world.home.join("kept").exists(), can_write, "{settings}{options:?}");
+        has(&codex.with_itself_on_path().doctor("Sandbox"), &["pass", way]);
+    }
+}
+
+#[test]
+#[ignore = "needs the Codex CLI"]
+fn its_own_sandbox_stands_in_where_paqads_does_not_start() {
+    let world = World::sandboxed().with("PAQAD_TEST_DIE_AT", "namespaces");
+    // Only Paqad's calls of it start with this option.
+    let real = world.sh("command -v bwrap");
+    world.stub(
+        "bwrap",
+        &format!(r#"case "$1" in --unshare-user-try) exit 1; esac; exec '{}' "$@""#, real.trim()),
     );
+    world.set_check("touch built.log ~/kept; test -e built.log");
+    let codex = Codex::approved(&world);
+    ended_well(&world, &codex.run(vec![write(&[PLAN, SPEC]), write(&[TWO]), write(&[REVIEW])]));
+    assert!(!world.home.join("kept").exists());
+    has(&codex.with_itself_on_path().doctor("Sandbox"), &["through `codex sandbox`"]);
 }
 
 #[test]

@@ -53,7 +53,7 @@ fn from_curl_to_a_silent_update_in_a_real_codex_session() {
                 .iter()
                 .map(|hook| &hook["trustStatus"])
                 .collect::<Vec<_>>(),
-            ["trusted"; 9]
+            ["trusted"; 10]
         );
         let report = publisher.paqad(&["doctor"]).ok();
         has(

@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
+use paqad_engine::project::Project;
+use paqad_engine::project::config::ProjectFile;
 use serde_json::Value;
 
 use super::scratch::Scratch;
@@ -110,7 +112,7 @@ impl World {
         world
     }
 
-    /// The same, with default settings, so that checks need Codex's sandbox.
+    /// The same, with default settings, so that checks need a sandbox.
     pub fn sandboxed() -> Self {
         let world = Self::new();
         world.write("src/app.txt", "one\n");
@@ -196,6 +198,13 @@ impl World {
             .find(|check| check["name"] == name)
             .unwrap();
         format!("{}: {}", check["status"].as_str().unwrap(), check["detail"].as_str().unwrap())
+    }
+
+    /// The commands of the checks in `project.toml`.
+    pub fn check_commands(&self) -> String {
+        let project = Project::at(&self.root).unwrap();
+        let checks = ProjectFile::load(&project).unwrap().checks;
+        checks.into_iter().map(|check| check.run).collect::<Vec<_>>().join("; ")
     }
 
     /// The ledger's rows of one kind.

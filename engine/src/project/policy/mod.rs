@@ -33,6 +33,9 @@ pub(crate) struct Policy {
     /// Why `project.toml` could not be read. Then there are no checks, and the rest still holds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) project_file_error: Option<String>,
+    /// What was ignored in `project.toml`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) warnings: Vec<String>,
 }
 
 /// The rules' texts, which are stored apart because few calls need them.
@@ -49,6 +52,8 @@ enum Row {
         unreadable: Vec<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         project_file_error: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        warnings: Vec<String>,
     },
     Rule(Rule),
 }
@@ -107,6 +112,12 @@ impl Policy {
         Classifier { exempt: &self.exempt, scripts: &self.scripts, host_folders }
     }
 
+    /// Every command line that a verification may run.
+    pub(crate) fn commands(&self) -> BTreeSet<String> {
+        let programs = self.rules.iter().flat_map(|rule| &rule.programs);
+        self.checks.iter().map(|check| &check.run).chain(programs).cloned().collect()
+    }
+
     pub(crate) fn read(project: &Project) -> (Self, RuleTexts) {
         let Rulebook { rules, texts, unreadable } = Rulebook::load(project);
         let mut policy = Self {
@@ -116,7 +127,9 @@ impl Policy {
             ..Self::default()
         };
         match ProjectFile::load(project) {
-            Ok(file) => (policy.exempt, policy.checks) = (file.exempt, file.checks),
+            Ok(ProjectFile { exempt, checks, warnings, .. }) => {
+                policy = Self { exempt, checks, warnings, ..policy }
+            }
             Err(error) => policy.project_file_error = Some(error.to_string()),
         }
         (policy, texts)
@@ -129,12 +142,13 @@ impl Policy {
             &file(store, tag, "texts"),
             texts.into_iter().map(|row| (row.0.to_string(), row)),
         )?;
-        let Self { exempt, checks, mut rules, scripts, unreadable, project_file_error } = self;
+        let Self { exempt, checks, mut rules, scripts, unreadable, project_file_error, warnings } =
+            self;
         rules.sort_by(|a, b| a.triggers.cmp(&b.triggers));
         let keyed = |rule: Rule| (key(&rule), Row::Rule(rule));
         let project = (
             String::new(),
-            Row::Project { exempt, checks, scripts, unreadable, project_file_error },
+            Row::Project { exempt, checks, scripts, unreadable, project_file_error, warnings },
         );
         index::write(
             &file(store, tag, "policy"),
@@ -161,9 +175,23 @@ impl Policy {
         let mut policy = Self::default();
         for row in index::read(&file(store, tag, "policy"), wanted)? {
             match row {
-                Row::Project { exempt, checks, scripts, unreadable, project_file_error } => {
-                    policy =
-                        Self { exempt, checks, scripts, unreadable, project_file_error, ..policy }
+                Row::Project {
+                    exempt,
+                    checks,
+                    scripts,
+                    unreadable,
+                    project_file_error,
+                    warnings,
+                } => {
+                    policy = Self {
+                        exempt,
+                        checks,
+                        scripts,
+                        unreadable,
+                        project_file_error,
+                        warnings,
+                        ..policy
+                    }
                 }
                 Row::Rule(rule) => policy.rules.push(rule),
             }

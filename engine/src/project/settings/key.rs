@@ -24,7 +24,7 @@ pub enum Key {
     /// `hard` refuses a prompt in a conversation whose start Paqad did not see. With `soft`, the
     /// framework comes with that prompt.
     AgentEntryMode,
-    /// Whether checks and rule programs run inside Codex's sandbox when Codex is the agent.
+    /// Whether checks and rule programs run in a sandbox at the end of a turn.
     ChecksSandbox,
     /// Whether Paqad updates itself when a session starts. Any value that is not a true one is off.
     /// All projects share the program, so an off in `~/.paqad-ai/config` beats a project's on.

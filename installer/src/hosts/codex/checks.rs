@@ -1,7 +1,5 @@
 //! `doctor`'s checks of Codex.
 
-use paqad_engine::project::settings::Key;
-
 use super::Codex;
 use super::config::{Approval, Config};
 use super::hooks::HOOKS;
@@ -67,20 +65,6 @@ pub(super) fn entry_file(context: &DoctorContext<'_>) -> Finding {
         );
     }
     Finding::pass("AGENTS.md")
-}
-
-pub(super) fn sandbox(context: &DoctorContext<'_>) -> anyhow::Result<Finding> {
-    let DoctorContext { project, machine, settings } = context;
-    if !settings.is_on(Key::ChecksSandbox) || Config::load(machine)?.grants_full_access() {
-        return Ok(Finding::pass("off by your own settings: checks run with your full rights"));
-    }
-    Ok(match super::program(machine, project) {
-        Some(program) => Finding::pass(format!("checks run in `{} sandbox`", program.display())),
-        None => Finding::warn(
-            "`codex` is not on PATH; checks run in its sandbox, and are Inconclusive if a hook \
-             cannot find it either",
-        ),
-    })
 }
 
 pub(super) fn pinned_model(context: &DoctorContext<'_>) -> anyhow::Result<Finding> {

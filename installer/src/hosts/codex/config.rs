@@ -63,10 +63,8 @@ impl Config {
         self.0["hooks"]["state"].as_object().into_iter().flatten()
     }
 
-    /// Whether the user has turned Codex's sandbox off for good.
-    pub fn grants_full_access(&self) -> bool {
-        self.0["sandbox_mode"] == "danger-full-access"
-            || self.0["default_permissions"] == ":danger-full-access"
+    pub(super) fn settings(&self) -> &Value {
+        &self.0
     }
 
     pub(crate) fn hooks_are_off(&self) -> bool {

@@ -6,6 +6,7 @@ mod hooks;
 pub mod model_policy;
 mod program;
 mod project_files;
+mod rights;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ pub use program::program;
 use serde::Serialize;
 
 use super::hook_file::HookFormat;
+use super::rights::{AgentRights, RightsContext};
 use super::{HelperFormat, HostFile, HostSpec, Provider, guarded};
 use crate::diagnosis::{Check, DoctorContext, Finding};
 use crate::machine::Machine;
@@ -108,15 +110,29 @@ impl HostSpec for Codex {
         files
     }
 
+    fn agent_rights(&self, context: RightsContext<'_>) -> AgentRights {
+        rights::read(context)
+    }
+
+    fn credentials(&self, machine: &Machine) -> Vec<PathBuf> {
+        let names = [
+            "auth.json",
+            ".credentials.json",
+            ".env",
+            "config.toml",
+            "history.jsonl",
+            "sessions",
+            "shell_snapshots",
+        ];
+        names.map(|name| machine.environment.codex_home.join(name)).into()
+    }
+
     fn check_approval(&self, context: &DoctorContext<'_>) -> anyhow::Result<Finding> {
         checks::approval(context)
     }
 
     fn checks_when_in_use(&self, context: &DoctorContext<'_>) -> Vec<Check> {
-        vec![
-            Check::new("Codex entry file", Ok(checks::entry_file(context))),
-            Check::new("Codex sandbox for checks", checks::sandbox(context)),
-        ]
+        vec![Check::new("Codex entry file", Ok(checks::entry_file(context)))]
     }
 
     fn checks_in_any_project(&self, context: &DoctorContext<'_>) -> Vec<Check> {

@@ -1,5 +1,7 @@
 //! Claude Code.
 
+mod rights;
+
 use std::path::PathBuf;
 
 use paqad_engine::model::stage::Stage;
@@ -8,6 +10,7 @@ use paqad_engine::project::protection::Guarded;
 use serde_json::Value;
 
 use super::hook_file::{GroupedJson, HookFormat};
+use super::rights::{AgentRights, RightsContext};
 use super::{HelperFormat, Host, HostFile, HostSpec, Provider, guarded};
 use crate::diagnosis::{Check, DoctorContext, Finding};
 use crate::machine::Machine;
@@ -98,6 +101,24 @@ impl HostSpec for Claude {
 
     fn protected_files(&self, project: &Project, machine: &Machine) -> Vec<Guarded> {
         other_settings(project, machine).map(|path| guarded::hook_settings(path, &HOOKS)).into()
+    }
+
+    fn agent_rights(&self, context: RightsContext<'_>) -> AgentRights {
+        rights::read(context)
+    }
+
+    fn credentials(&self, machine: &Machine) -> Vec<PathBuf> {
+        let names = [
+            ".credentials.json",
+            ".claude.json",
+            "backups",
+            "history.jsonl",
+            "projects",
+            "settings.json",
+        ];
+        let mut paths = Vec::from(names.map(|name| home(machine).join(name)));
+        paths.extend([".claude.json", ".claude.json.backup"].map(|name| machine.home().join(name)));
+        paths
     }
 
     fn check_approval(&self, context: &DoctorContext<'_>) -> anyhow::Result<Finding> {

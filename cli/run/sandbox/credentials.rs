@@ -1,0 +1,82 @@
+//! Where a user's credentials lie.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use paqad_engine::project::Project;
+use paqad_engine::util::{files, paths, secrets};
+use paqad_installer::{Host, Machine};
+use strum::VariantArray;
+
+/// Keys, sign-ins, password stores, browsers' profiles and shells' histories, from the home.
+const IN_HOME: &str = "
+    .1password .age .ansible/galaxy_token .authinfo .authinfo.gpg .aws .azure .bash_history .boto
+    .cache/huggingface/stored_tokens .cache/huggingface/token .cargo/credentials .cargo/credentials.toml
+    .composer/auth.json .copilot .databrickscfg .docker/config.json .env .fly .gem/credentials
+    .git-credentials .gnupg .gsutil .hex/hex.config .kaggle .kube .local/share/fish/fish_history
+    .local/share/gem/credentials .local/share/keyrings .local/share/kwalletd .local/share/opencode/auth.json
+    .local/share/uv/credentials .m2/settings-security.xml .mozilla .my.cnf .mysql_history .netrc .oci
+    .password-store .pgpass .pki .psql_history .pulumi/credentials.json .pypirc .python_history .s3cfg
+    .sentryclirc .ssh .terraform.d/credentials.tfrc.json .terraformrc .thunderbird .vault-token .wrangler
+    .Xauthority .zsh_history Library/Cookies Library/Keychains snap/firefox
+    Library/Application\u{a0}Support/Firefox Library/Application\u{a0}Support/Google/Chrome";
+
+/// The same, from `~/.config`.
+const IN_CONFIG_HOME: &str = "
+    .wrangler 1Password BraveSoftware chromium composer/auth.json configstore containers/auth.json
+    dart/pub-credentials.json doctl gcloud gh git/credentials github-copilot glab-cli google-chrome
+    helm/registry hub microsoft-edge mozilla netlify op pypoetry/auth.toml rclone sops stripe";
+
+/// Variables that move such a file or folder, each with the name of the file in it, if it is not all of it.
+const MOVED_BY: &str = "
+    AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE AZURE_CONFIG_DIR
+    CARGO_HOME/credentials CARGO_HOME/credentials.toml CLOUDSDK_CONFIG DOCKER_CONFIG/config.json GH_CONFIG_DIR
+    GNUPGHOME GOOGLE_APPLICATION_CREDENTIALS HF_HOME/token KUBECONFIG NETRC PASSWORD_STORE_DIR PGPASSFILE XAUTHORITY";
+
+/// Files in the home that a build needs for its settings, and that may hold a secret too.
+const SETTINGS: &str = "
+    .bundle/config .bunfig.toml .cargo/config.toml .condarc .config/git/config .config/pip/pip.conf
+    .config/pnpm/rc .config/uv/uv.toml .gitconfig .gradle/gradle.properties .m2/settings.xml .npmrc
+    .nuget/NuGet/NuGet.Config .pip/pip.conf .yarnrc .yarnrc.yml";
+
+/// A no-break space stands for a space within a name.
+fn names(list: &str) -> impl Iterator<Item = String> {
+    list.split_ascii_whitespace().map(|name| name.replace('\u{a0}', " "))
+}
+
+/// Those that are there, with links resolved.
+pub fn hidden(machine: &Machine) -> Vec<PathBuf> {
+    let mut found: Vec<_> = names(IN_HOME).map(|name| machine.home().join(name)).collect();
+    found.extend(names(IN_CONFIG_HOME).map(|name| machine.config_home.join(name)));
+    found.extend(Host::VARIANTS.iter().flat_map(|host| host.credentials(machine)));
+    for entry in MOVED_BY.split_ascii_whitespace() {
+        let (variable, name) = entry.split_once('/').unzip();
+        let value = std::env::var_os(variable.unwrap_or(entry)).unwrap_or_default();
+        for mut path in std::env::split_paths(&value).filter(|path| path.is_absolute()) {
+            path.extend(name);
+            found.push(path);
+        }
+    }
+    // Tools that keep dotfiles in one place link each key into `.ssh`.
+    let ssh = machine.home().join(".ssh");
+    let keys = files::names(&ssh).unwrap_or_default().into_iter().map(|name| ssh.join(name));
+    found.extend(keys.filter(|key| key.is_symlink()));
+    found.retain(|path| path.is_file() || path.is_dir());
+    found.iter().map(|path| paths::real(path)).collect()
+}
+
+/// The settings files that do hold a secret, each with its text without that.
+pub fn masked(machine: &Machine, project: &Project) -> BTreeMap<PathBuf, String> {
+    let mut candidates: Vec<_> = names(SETTINGS).map(|name| machine.home().join(name)).collect();
+    // A remote's address may hold a token.
+    candidates.push(project.repository.common_dir().join("config"));
+    let mut masked = BTreeMap::new();
+    for path in candidates {
+        let Ok(Some(text)) = files::read_text(&path) else { continue };
+        let without = secrets::mask_settings(&text);
+        if without != text {
+            masked.insert(paths::real(&path), without);
+        }
+    }
+    masked
+}
