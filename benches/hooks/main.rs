@@ -1,8 +1,8 @@
 //! Times every hook on every host, and every command, as whole processes.
 //!
 //! `cargo bench --bench hooks` times the release build, and `BENCH_BINARY=path` another one. After
-//! `--`, the words `small` or `large`, and `hooks`, `patches`, `commands` or `branches`, choose a
-//! part; `keep` leaves the project and each call's input on disk, for a profiler.
+//! `--`, the words `small` or `large`, and `hooks`, `patches`, `commands`, `checks` or `branches`,
+//! choose a part; `keep` leaves the project and each call's input on disk, for a profiler.
 #![expect(
     clippy::unwrap_used,
     clippy::print_stdout,
@@ -11,6 +11,7 @@
 
 mod branches;
 mod calls;
+mod checks;
 mod commands;
 mod patches;
 mod project;
@@ -26,10 +27,11 @@ use support::World;
 
 type Part = fn(&World);
 
-const PARTS: [(&str, Part); 4] = [
+const PARTS: [(&str, Part); 5] = [
     ("hooks", calls::table),
     ("patches", patches::table),
     ("commands", commands::table),
+    ("checks", checks::table),
     ("branches", branches::table),
 ];
 

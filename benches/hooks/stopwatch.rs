@@ -64,7 +64,7 @@ impl Run {
         Self { input: agent.payload(fields), ..Self::command(&world, &["hook", event, agent.host]) }
     }
 
-    fn time(&self, input: &PathBuf) -> f64 {
+    pub fn time(&self, input: &PathBuf) -> f64 {
         self.world.write(input, &self.input);
         let mut command = self.world.command(binary());
         command.args(&self.arguments);
@@ -79,7 +79,7 @@ impl Run {
             / 1_048_576.0
     }
 
-    fn output(&self) -> String {
+    pub fn output(&self) -> String {
         Outcome::of(self.world.command(binary()).args(&self.arguments), self.input.as_bytes()).ok()
     }
 }

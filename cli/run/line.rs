@@ -95,12 +95,11 @@ fn word_length(text: &str) -> Option<usize> {
     let (mut quote, mut previous) = (None, ' ');
     for (at, c) in text.char_indices() {
         match (quote, c) {
-            (None | Some('"'), '`') => return None,
+            (None | Some('"'), '`') | (None, '(' | ')') => return None,
             (None | Some('"'), '"' | '\'' | ';' | ' ') if previous == '\\' => return None,
             (Some('"'), '(') if previous == '$' => return None,
             (Some(open), _) if c == open => quote = None,
             (None, '"' | '\'') => quote = Some(c),
-            (None, '(' | ')') => return None,
             (None, '<') if previous == '<' => return None,
             (None, ' ' | '\t' | '\r' | '\n' | ';' | '|') => return Some(at),
             // But not that of `2>&1`.

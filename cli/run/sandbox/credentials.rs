@@ -1,7 +1,7 @@
 //! Where a user's credentials lie.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use paqad_engine::project::Project;
 use paqad_engine::util::{files, paths, secrets};
@@ -39,15 +39,19 @@ const SETTINGS: &str = "
     .config/pnpm/rc .config/uv/uv.toml .gitconfig .gradle/gradle.properties .m2/settings.xml .npmrc
     .nuget/NuGet/NuGet.Config .pip/pip.conf .yarnrc .yarnrc.yml";
 
-/// A no-break space stands for a space within a name.
-fn names(list: &str) -> impl Iterator<Item = String> {
-    list.split_ascii_whitespace().map(|name| name.replace('\u{a0}', " "))
+/// In a list, a no-break space stands for a space within a name.
+fn below_each(folders: &[&Path], list: &str) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for name in list.split_ascii_whitespace() {
+        paths.extend(folders.iter().map(|folder| folder.join(name.replace('\u{a0}', " "))));
+    }
+    paths
 }
 
 /// Those that are there, with links resolved.
-pub fn hidden(machine: &Machine) -> Vec<PathBuf> {
-    let mut found: Vec<_> = names(IN_HOME).map(|name| machine.home().join(name)).collect();
-    found.extend(names(IN_CONFIG_HOME).map(|name| machine.config_home.join(name)));
+pub fn hidden(machine: &Machine, homes: &[&Path]) -> Vec<PathBuf> {
+    let mut found = below_each(homes, IN_HOME);
+    found.extend(below_each(&[&machine.config_home], IN_CONFIG_HOME));
     found.extend(Host::VARIANTS.iter().flat_map(|host| host.credentials(machine)));
     for entry in MOVED_BY.split_ascii_whitespace() {
         let (variable, name) = entry.split_once('/').unzip();
@@ -66,8 +70,8 @@ pub fn hidden(machine: &Machine) -> Vec<PathBuf> {
 }
 
 /// The settings files that do hold a secret, each with its text without that.
-pub fn masked(machine: &Machine, project: &Project) -> BTreeMap<PathBuf, String> {
-    let mut candidates: Vec<_> = names(SETTINGS).map(|name| machine.home().join(name)).collect();
+pub fn masked(project: &Project, homes: &[&Path]) -> BTreeMap<PathBuf, String> {
+    let mut candidates = below_each(homes, SETTINGS);
     // A remote's address may hold a token.
     candidates.push(project.repository.common_dir().join("config"));
     let mut masked = BTreeMap::new();

@@ -46,12 +46,19 @@ pub fn variables(task: &Task<'_>, added: &Variables) -> Variables {
     variables
 }
 
-/// Has tools use what they have cached, where they would otherwise ask a registry and fail.
+/// Has tools use what they have cached, and give up on a registry at once rather than after a minute.
 pub fn offline(policy: &Policy) -> Variables {
     if policy.has_network || !policy.ports.is_empty() {
         return Variables::new();
     }
-    ["CARGO_NET_OFFLINE", "UV_OFFLINE"].map(|name| (name.into(), "true".into())).into()
+    let variables = [
+        ("CARGO_NET_OFFLINE", "true"),
+        ("UV_OFFLINE", "true"),
+        ("PIP_RETRIES", "0"),
+        ("npm_config_fetch_retries", "0"),
+        ("npm_config_prefer_offline", "true"),
+    ];
+    variables.map(|(name, value)| (name.into(), value.into())).into()
 }
 
 /// For a sandbox whose home is read-only: these tools fail without a cache that they can write.

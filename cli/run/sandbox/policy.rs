@@ -29,6 +29,8 @@ pub struct Policy {
     /// The one folder where writes last.
     pub project: PathBuf,
     pub home: PathBuf,
+    /// The home in the password database, if `HOME` names another. Java and SSH go by this one.
+    pub account_home: Option<PathBuf>,
     /// The work trees that the project lies in or belongs to.
     pub checkouts: Vec<PathBuf>,
     /// What cannot be changed, or made if it is not there. A last part that is a link is not resolved.
@@ -57,10 +59,16 @@ impl Policy {
         });
         let sources = hidden.iter().filter(|path| patterns::holds_source(path));
         let hidden_sources = sources.filter_map(|path| project.relative(path)).collect();
-        hidden.extend(credentials::hidden(machine));
+        let home = paths::real(machine.home());
+        let account_home = account_home().filter(|other| *other != home);
+        let homes: Vec<_> =
+            [&home].into_iter().chain(&account_home).map(PathBuf::as_path).collect();
+        hidden.extend(credentials::hidden(machine, &homes));
+        let masked = credentials::masked(project, &homes);
         Self {
             project: project.root.clone(),
-            home: paths::real(machine.home()),
+            home,
+            account_home,
             checkouts: vec![
                 project.repository.top.clone(),
                 paths::real(&project.repository.main_checkout()),
@@ -69,12 +77,28 @@ impl Policy {
             state: project.store().folder().to_owned(),
             hidden,
             shown: patterns::expand(&rights.allowed, &bases),
-            masked: credentials::masked(machine, project),
+            masked,
             hidden_sources,
             has_network: grants.network || rights.has_network,
             ports: grants.ports.clone(),
         }
     }
+}
+
+#[cfg(unix)]
+fn account_home() -> Option<PathBuf> {
+    let (accounts, own) = (
+        std::fs::read_to_string("/etc/passwd").ok()?,
+        rustix::process::getuid().as_raw().to_string(),
+    );
+    // Each line reads `name:password:uid:gid:comment:home:shell`.
+    let account = accounts.lines().find(|line| line.split(':').nth(2) == Some(&own))?;
+    Path::new(account.split(':').nth(5)?).canonicalize().ok()
+}
+
+#[cfg(not(unix))]
+fn account_home() -> Option<PathBuf> {
+    None
 }
 
 fn guarded(project: &Project, rule_scripts: &[RelPath]) -> Vec<PathBuf> {

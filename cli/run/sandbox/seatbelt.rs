@@ -99,7 +99,8 @@ fn arguments(policy: &Policy, temporary: &Path, sockets: &Path) -> Vec<OsString>
     arguments
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use super::*;
 

@@ -11,7 +11,7 @@ use super::{Content, File, FileScope, Plan, project as project_files};
 use crate::hosts::{Host, Provider};
 use crate::machine::Machine;
 use crate::stack;
-use crate::stack::{DetectedPackages, Stack};
+use crate::stack::{Catalog, DetectedPackages};
 
 /// What would take Paqad's part out of each file. It writes nothing.
 pub fn plan(project: &Project, machine: &Machine) -> anyhow::Result<Plan> {
@@ -24,7 +24,7 @@ pub fn plan(project: &Project, machine: &Machine) -> anyhow::Result<Plan> {
         project,
         machine,
         Provider::VARIANTS,
-        &DetectedPackages::find(project, &Stack::all()?).stacks(),
+        &DetectedPackages::find(project, &Catalog::load()?).stacks(),
     )?;
     all.push(project_files::team_settings(project));
     all.extend(project_files::starter_rules(project, &stack::known()?));

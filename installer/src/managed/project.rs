@@ -11,7 +11,7 @@ use crate::hosts::Provider;
 use crate::hosts::hook_file::HookProgram;
 use crate::machine::Machine;
 use crate::migration;
-use crate::stack::{DetectedPackages, Stack};
+use crate::stack::{Catalog, DetectedPackages, Stack};
 use crate::sys::text_file::read_exactly;
 use crate::templates::template;
 
@@ -64,7 +64,7 @@ pub(super) fn files(
     chosen.dedup();
 
     // Stack detection reads many folders, and only committed files depend on it.
-    let catalog = if mode.changes_shared_files() { Stack::all()? } else { Vec::new() };
+    let catalog = if mode.changes_shared_files() { Catalog::load()? } else { Catalog::default() };
     let detected = DetectedPackages::find(project, &catalog);
     let stacks = detected.stacks();
     let mut checks = if is_first_run { detected.checks() } else { Vec::new() };

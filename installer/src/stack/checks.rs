@@ -1,141 +1,258 @@
-//! The checks that a package's maintainers would run, and the paths that each depends on.
+//! Puts a project's checks together: each package's, those of its monorepo and its task runner, the paths
+//! that each depends on, and which may run side by side.
 
-use anyhow::Context;
+use std::collections::BTreeSet;
+use std::ops::Range;
+
 use paqad_engine::project::Project;
 use paqad_engine::project::config::Check;
 use paqad_engine::util::glob::Glob;
 use paqad_engine::util::paths::RelPath;
 
-use super::catalog::Command;
+use super::catalog::{Catalog, TEST};
+use super::choice::{self, Chosen};
+use super::evidence::Evidence;
 use super::folder::Folder;
+use super::monorepo::BuildSystem;
 use super::packages::{self, Package};
-use super::scripts::{Scripts, is_safe_unattended};
-use super::{Stack, python};
-use crate::templates::fill;
+use super::safety;
+use super::targets::Targets;
 
 /// A package that uses more than this many is checked at every change.
 const MAX_INPUTS: usize = 50;
 /// The files above a package, besides manifests, that decide what it is built with.
 const LOCKFILES: [&str; 2] = ["*{.lock,.lockb,-lock.json,-lock.yaml}", "{go.work,tsconfig*.json}"];
+/// The tasks that a monorepo's build system is asked for, each with its check's name.
+const TASKS: [(&str, &str); 5] = [
+    ("lint", "lint"),
+    ("typecheck", "types"),
+    ("type-check", "types"),
+    ("check-types", "types"),
+    ("test", TEST),
+];
 
-pub(super) fn for_packages(packages: &[Package<'_>]) -> Vec<Check> {
-    let dependencies = packages::dependencies(packages);
-    let mut checks = Vec::new();
+/// A check with its place.
+struct Placed {
+    check: Chosen,
+    folder: RelPath,
+    /// The index of its package. A target that runs several packages' checks, or none's, has none.
+    package: Option<usize>,
+}
+
+pub(super) fn for_packages(
+    project: &Project,
+    catalog: &Catalog,
+    packages: &[Package<'_>],
+) -> Vec<Check> {
+    let ci = Evidence::of_ci(project);
+    let mut all = Vec::new();
     for (index, package) in packages.iter().enumerate() {
-        let path = &package.folder.path;
-        let stack = &package.stack.name;
-        let shares_folder =
-            packages.iter().any(|other| other.folder.path == *path && other.stack.name != *stack);
-        let paths =
-            if path.is_root() { Vec::new() } else { inputs(index, packages, &dependencies) };
-        for command in commands(package) {
-            if command.is_recursive && is_checked_below(package, &command.name, packages) {
-                continue;
-            }
-            let mut name = command.name;
-            if shares_folder {
-                name = format!("{stack}-{name}");
-            }
-            let mut dir = None;
-            if !path.is_root() {
-                name = format!("{path}: {name}");
-                dir = Some(path.to_string());
-            }
-            checks.push(Check {
-                name,
-                run: command.run,
-                dir,
-                paths: paths.clone(),
-                ..Check::default()
-            });
-        }
+        let place =
+            |check| Placed { check, folder: package.folder.path.clone(), package: Some(index) };
+        all.extend(choice::for_package(package, &ci).into_iter().map(place));
+    }
+    for index in 0..packages.len() {
+        settle_monorepo(index, packages, &mut all);
+    }
+    let folders: BTreeSet<_> = packages
+        .iter()
+        .map(|package| package.folder.path.clone())
+        .chain([RelPath::default()])
+        .collect();
+    for path in folders {
+        add_targets(&Folder::at(project, path), catalog, packages, &ci, &mut all);
+    }
+    let together = arrange(&mut all);
+    let dependencies = packages::dependencies(packages);
+    let mut checks: Vec<_> =
+        all.iter().map(|placed| finish(placed, packages, &dependencies)).collect();
+    for check in &mut checks[together] {
+        check.parallel = true;
     }
     checks
 }
 
-/// Whether a package of the same stack below this one has a check of this name.
-fn is_checked_below(package: &Package<'_>, name: &str, all: &[Package<'_>]) -> bool {
-    let below = all
-        .iter()
-        .filter(|other| other.stack.name == package.stack.name && other.is_below(package));
-    below.flat_map(commands).any(|command| command.name == name)
-}
-
-/// A command for the project's root, with the right package manager if it runs a script. `None` if
-/// it could not be a check.
-pub(crate) fn as_check_command(project: &Project, command: &str) -> anyhow::Result<Option<String>> {
-    if !is_safe_unattended(command) {
-        return Ok(None);
+/// Puts the linters before the tests, and gives the checks that may run side by side: the linters that
+/// build nothing, and one such suite. Two suites could share a port or a database.
+fn arrange(all: &mut [Placed]) -> Range<usize> {
+    let is_test = |placed: &Placed| placed.check.name == TEST;
+    all.sort_by_key(is_test);
+    let light = all.iter().filter(|placed| !placed.check.is_serial);
+    let count = light.clone().filter(|placed| !is_test(placed)).count()
+        + usize::from(light.clone().any(is_test));
+    if count < 2 {
+        return 0..0;
     }
-    let words: Vec<_> = command.split_whitespace().collect();
-    let ["npm" | "pnpm" | "yarn" | "bun", after_manager @ ..] = &words[..] else {
-        return Ok(Some(command.to_owned()));
-    };
-    let (["run", script, arguments @ ..] | [script, arguments @ ..]) = after_manager else {
-        return Ok(Some(command.to_owned()));
-    };
-    let stacks = Stack::all()?;
-    let node = stacks.iter().find(|stack| stack.name == "node").context("no stack is `node`")?;
-    let package = Package { folder: Folder::at(project, RelPath::default()), stack: node };
-    if !scripts(&package).can_check(script) {
-        return Ok(None);
+    // The light linters go last, and the light suites first, so that they meet.
+    all.sort_by_key(|placed| (is_test(placed), placed.check.is_serial == is_test(placed)));
+    let start = all.iter().take_while(|placed| placed.check.is_serial).count();
+    start..start + count
+}
+
+fn finish(placed: &Placed, packages: &[Package<'_>], dependencies: &[Vec<usize>]) -> Check {
+    let Placed { check: Chosen { name, run, covers, .. }, folder, package } = placed;
+    let mut check =
+        Check { name: name.clone(), run: run.clone(), covers: covers.clone(), ..Check::default() };
+    if let Some(stack) = package.map(|index| &packages[index].stack.name)
+        && packages.iter().any(|other| other.folder.path == *folder && other.stack.name != *stack)
+    {
+        check.name = format!("{stack}-{name}");
     }
-    let tool = tool(&package);
-    // `bun test` is Bun's own test runner, not the script.
-    let run = if *script == "test" && tool != "bun" { "" } else { " run" };
-    Ok(Some(format!("{tool}{run} {script} {}", arguments.join(" ")).trim_end().to_owned()))
+    if !folder.is_root() {
+        check.name = format!("{folder}: {}", check.name);
+        check.dir = Some(folder.to_string());
+        check.paths = package.map_or_else(
+            || vec![Glob::exactly(folder)],
+            |index| inputs(index, packages, dependencies),
+        );
+    }
+    check
 }
 
-struct CheckCommand {
-    name: String,
-    run: String,
-    /// It only runs the same check of the packages below.
-    is_recursive: bool,
-}
-
-fn applies(package: &Package<'_>, command: &Command) -> bool {
-    command.when.is_empty() || package.folder.meets_any(&command.when)
-}
-
-fn tool<'a>(package: &Package<'a>) -> &'a str {
-    match package.stack.tools.iter().find(|tool| applies(package, tool)) {
-        Some(tool) if cfg!(windows) && tool.run == "python3" => "python",
-        Some(tool) => &tool.run,
-        None => "",
+/// A root script that only runs each package's own gives way to those, which run only when they are
+/// needed. But turbo and nx build what a task depends on first, so there the packages' give way.
+fn settle_monorepo(index: usize, packages: &[Package<'_>], all: &mut Vec<Placed>) {
+    let root = &packages[index];
+    if root.stack.name != "node"
+        || !packages.iter().any(|other| other.is_below(root))
+            && BuildSystem::of(&root.folder).is_none()
+    {
+        return;
+    }
+    let is_member =
+        |package: &Package<'_>| package.stack.name == root.stack.name && package.is_below(root);
+    let is_members =
+        |placed: &Placed| placed.package.is_some_and(|other| is_member(&packages[other]));
+    let (scripts, system) = (root.scripts(), BuildSystem::of(&root.folder));
+    let members: Vec<_> =
+        packages.iter().filter(|package| is_member(package)).map(Package::scripts).collect();
+    let is_safe_everywhere =
+        |task: &str| members.iter().all(|own| own.body(task).is_empty() || own.can_check(task));
+    for (task, name) in TASKS {
+        let has_own = all.iter().any(|placed| {
+            placed.package == Some(index)
+                && placed.check.name == name
+                && placed.check.script.is_some()
+        });
+        if let Some(run) = system
+            .and_then(|system| system.command(&root.folder, task))
+            .filter(|_| !has_own && is_safe_everywhere(task))
+        {
+            let check = Chosen {
+                name: name.to_owned(),
+                run,
+                script: None,
+                signs: Vec::new(),
+                covers: root.stack.sources.clone(),
+                is_run_by_ci: false,
+                is_serial: true,
+            };
+            all.retain(|placed| {
+                placed.check.name != name || !is_members(placed) && placed.package != Some(index)
+            });
+            all.push(Placed { check, folder: root.folder.path.clone(), package: Some(index) });
+        }
+    }
+    let own = all.iter().filter(|placed| placed.package == Some(index));
+    let recursive: Vec<_> = own
+        .filter_map(|placed| Some((placed.check.name.clone(), placed.check.script.clone()?)))
+        .filter(|(_, script)| scripts.is_recursive(script))
+        .collect();
+    for (name, script) in recursive {
+        if system.is_some() && is_safe_everywhere(&script) {
+            all.retain(|placed| placed.check.name != name || !is_members(placed));
+        } else if all.iter().any(|placed| placed.check.name == name && is_members(placed))
+            || !is_safe_everywhere(&script)
+        {
+            all.retain(|placed| placed.check.name != name || placed.package != Some(index));
+        }
     }
 }
 
-fn scripts(package: &Package<'_>) -> Scripts {
-    Scripts::parse(&package.folder.text(&package.stack.manifests[0]))
-}
+/// A target takes the place of the checks that it runs, since it has the maintainers' options.
+fn add_targets(
+    folder: &Folder<'_>,
+    catalog: &Catalog,
+    packages: &[Package<'_>],
+    ci: &Evidence,
+    all: &mut Vec<Placed>,
+) {
+    let runners = Targets::read(folder);
+    let is_run =
+        |runner: &Targets| ci.runs_named(&folder.path, &format!("{} {TEST}", runner.program));
+    let has_visible_tests = runners.iter().any(is_run)
+        || all.iter().any(|placed| placed.check.name == TEST && placed.check.is_run_by_ci);
+    // In this order the tests come after the linters that they may take in.
+    let (tests, linters): (Vec<_>, Vec<_>) =
+        catalog.targets.iter().partition(|(name, _)| *name == TEST);
+    for (name, candidates) in linters.into_iter().chain(tests) {
+        let mut commands = Vec::new();
+        for target in candidates {
+            commands.extend(
+                runners
+                    .iter()
+                    .filter(|runner| runner.does_something(target))
+                    .map(|runner| format!("{} {target}", runner.program)),
+            );
+        }
+        commands.sort_by_key(|command| !ci.runs_named(&folder.path, command));
+        let with_evidence =
+            commands.into_iter().map(|command| (Evidence::of_command(folder, &command), command));
+        let is_fit = |(_, line): &(RelPath, String)| {
+            line.trim().is_empty()
+                || safety::is_safe_unattended(line) && safety::is_self_contained(line)
+        };
+        let Some((evidence, run)) =
+            with_evidence.into_iter().find(|(evidence, _)| evidence.lines.iter().all(is_fit))
+        else {
+            continue;
+        };
 
-/// Of the stack's checks with one name, the first that is possible in this package.
-fn commands(package: &Package<'_>) -> Vec<CheckCommand> {
-    let tool = tool(package);
-    let scripts = scripts(package);
-    let mut found: Vec<CheckCommand> = Vec::new();
-    for check in &package.stack.checks {
-        if found.iter().any(|other| other.name == check.name) || !applies(package, check) {
+        let is_part = |placed: &Placed| placed.check.is_part_of(&evidence, &placed.folder);
+        let is_run_by_ci = ci.runs_named(&folder.path, &run);
+        let has_rival =
+            all.iter().any(|placed| placed.folder == folder.path && placed.check.name == *name);
+        let replaces_rival = all.iter().any(|placed| {
+            is_part(placed) && placed.check.name == *name && !placed.check.is_run_by_ci
+        });
+        let is_unused =
+            *name != TEST && has_visible_tests && !ci.may_run(std::slice::from_ref(&run));
+        if !is_run_by_ci && (has_rival || is_unused) && !replaces_rival {
             continue;
         }
-        let script = match check.scripts.iter().find(|script| scripts.can_check(script)) {
-            Some(script) => script,
-            None if check.scripts.is_empty() => "",
-            None => continue,
+        let parts: Vec<_> = all.extract_if(.., |placed| is_part(placed)).collect();
+        let runs_stack = |package: &&Package<'_>| {
+            package
+                .stack
+                .checks
+                .iter()
+                .any(|check| evidence.runs(&package.folder.path, &check.ci).next().is_some())
         };
-        let mut runner = String::new();
-        if check.run.contains("{{python_runner}}") {
-            let Some(python_runner) = python::runner(&package.folder) else { continue };
-            runner = python_runner;
-        }
-        let values = [("tool", tool), ("script", script), ("python_runner", &runner)];
-        found.push(CheckCommand {
-            name: check.name.clone(),
-            run: fill(&check.run, &values),
-            is_recursive: scripts.is_recursive(script),
-        });
+        let mut covers: Vec<_> = parts.iter().flat_map(|part| part.check.covers.clone()).collect();
+        covers.extend(
+            packages.iter().filter(runs_stack).flat_map(|package| package.stack.sources.clone()),
+        );
+        covers.sort();
+        covers.dedup();
+        let name = if all
+            .iter()
+            .any(|placed| placed.folder == folder.path && placed.check.name == *name)
+        {
+            run.clone()
+        } else {
+            name.clone()
+        };
+        let check = Chosen {
+            name,
+            script: Some(run.clone()),
+            run,
+            signs: Vec::new(),
+            covers,
+            is_run_by_ci,
+            is_serial: true,
+        };
+        all.push(Placed { check, folder: folder.path.clone(), package: None });
     }
-    found
 }
 
 /// What can break a package: its folder, those of its dependencies, and the manifests and lockfiles

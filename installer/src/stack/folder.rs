@@ -6,7 +6,7 @@ use paqad_engine::util::paths::RelPath;
 /// A file that cannot be read says nothing about the stack.
 #[derive(Debug, Clone)]
 pub(super) struct Folder<'a> {
-    project: &'a Project,
+    pub(super) project: &'a Project,
     pub(super) path: RelPath,
     pub(super) names: Vec<String>,
 }
@@ -37,12 +37,19 @@ impl<'a> Folder<'a> {
 
     /// Whether any of the conditions holds. `templates/stacks.toml` gives their syntax.
     pub(super) fn meets_any(&self, conditions: &[String]) -> bool {
-        conditions.iter().any(|condition| match condition.strip_prefix('^') {
-            Some(condition) => {
-                self.path.descent().any(|above| Self::at(self.project, above).meets(condition))
+        conditions.iter().any(|condition| condition.split(" && ").all(|sign| self.shows(sign)))
+    }
+
+    fn shows(&self, sign: &str) -> bool {
+        if let Some(sign) = sign.strip_prefix('!') {
+            return !self.shows(sign);
+        }
+        match sign.strip_prefix('^') {
+            Some(sign) => {
+                self.path.descent().any(|above| Self::at(self.project, above).meets(sign))
             }
-            None => self.meets(condition),
-        })
+            None => self.meets(sign),
+        }
     }
 
     fn meets(&self, condition: &str) -> bool {

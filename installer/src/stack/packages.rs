@@ -9,6 +9,8 @@ use paqad_engine::util::paths::RelPath;
 
 use super::Stack;
 use super::folder::Folder;
+use super::monorepo::Workspace;
+use super::scripts::Scripts;
 
 /// How far down, and in how many folders, packages are sought.
 const MAX_DEPTH: usize = 3;
@@ -16,6 +18,7 @@ const MAX_FOLDERS: usize = 2000;
 /// What is in these is not the project's own product.
 const SKIPPED: &[&str] = &[
     "__fixtures__",
+    "_build",
     "__tests__",
     "bench",
     "benches",
@@ -23,6 +26,7 @@ const SKIPPED: &[&str] = &[
     "benchmarks",
     "build",
     "demo",
+    "deps",
     "dist",
     "doc",
     "docs",
@@ -54,6 +58,11 @@ pub(super) struct Package<'a> {
 }
 
 impl Package<'_> {
+    pub(super) fn scripts(&self) -> Scripts {
+        let manifest = self.folder.matching(&self.stack.manifests).next();
+        Scripts::parse(&manifest.map(|name| self.folder.text(name)).unwrap_or_default())
+    }
+
     /// Whether its folder is strictly inside the other's.
     pub(super) fn is_below(&self, other: &Self) -> bool {
         if other.folder.path.is_root() {
@@ -109,7 +118,9 @@ fn sibling_paths(text: &str) -> impl Iterator<Item = &str> {
 
 /// The packages that need checks of their own. Those nearest the root come first.
 pub(super) fn find<'a>(project: &'a Project, stacks: &'a [Stack]) -> Vec<Package<'a>> {
-    let all = search(project, stacks);
+    let workspace = Workspace::read(&Folder::at(project, RelPath::default()));
+    let mut all = search(project, stacks, &workspace);
+    all.retain(|package| !workspace.leaves_out(package));
     let mut found: Vec<_> =
         all.iter().filter(|package| !is_covered(package, &all)).cloned().collect();
     let nested: Vec<_> =
@@ -124,12 +135,16 @@ fn is_covered(package: &Package<'_>, all: &[Package<'_>]) -> bool {
     all.iter().any(|above| {
         above.stack.name == package.stack.name
             && package.is_below(above)
-            && above.folder.meets_any(&above.stack.covers)
+            && above.folder.meets_any(&above.stack.workspace)
     })
 }
 
 /// A breadth-first search for folders with a manifest.
-fn search<'a>(project: &'a Project, stacks: &'a [Stack]) -> Vec<Package<'a>> {
+fn search<'a>(
+    project: &'a Project,
+    stacks: &'a [Stack],
+    workspace: &Workspace,
+) -> Vec<Package<'a>> {
     let mut found = Vec::new();
     let mut to_visit = VecDeque::from([(RelPath::default(), 0)]);
     for _ in 0..MAX_FOLDERS {
@@ -140,12 +155,13 @@ fn search<'a>(project: &'a Project, stacks: &'a [Stack]) -> Vec<Package<'a>> {
         }
         let mut is_package = false;
         for stack in stacks {
-            if folder.matching(&stack.manifests).next().is_some() {
+            let has_manifest = folder.matching(&stack.manifests).next().is_some();
+            if has_manifest && (stack.when.is_empty() || folder.meets_any(&stack.when)) {
                 found.push(Package { folder: folder.clone(), stack });
                 is_package = true;
             }
         }
-        if depth == MAX_DEPTH {
+        if depth >= MAX_DEPTH && !workspace.may_have_member_below(&folder.path) {
             continue;
         }
         for name in subfolders(&project.root.join(&folder.path)) {
@@ -160,10 +176,11 @@ fn search<'a>(project: &'a Project, stacks: &'a [Stack]) -> Vec<Package<'a>> {
     found
 }
 
-/// Whether the folder is a repository or a Paqad project of its own.
+/// Whether the folder is a virtual environment, or a repository or a Paqad project of its own.
 fn is_other_project(folder: &Folder<'_>) -> bool {
     let lists = |wanted: &str| folder.names.iter().any(|name| name == wanted);
-    lists(".git") || (lists(".paqad") && folder.has(".paqad/project.toml"))
+    let is_virtualenv = lists("pyvenv.cfg") || lists("conda-meta");
+    is_virtualenv || lists(".git") || (lists(".paqad") && folder.has(".paqad/project.toml"))
 }
 
 /// The sorted names of the folders in `folder`, without symlinks.

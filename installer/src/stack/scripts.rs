@@ -1,130 +1,91 @@
-//! The scripts of a `package.json` or `composer.json`, and which can be checks.
+//! The scripts of a `package.json` or `composer.json`, or the tasks of a `deno.json`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jsonc_parser::{ParseOptions, parse_to_serde_value};
 use paqad_engine::util::text::join;
 use serde_json::Value;
 
-/// Words of a command that rewrites files, waits, or is npm's "no test specified".
-const UNSAFE_WORDS: &[&str] = &[
-    "--apply",
-    "--fix",
-    "--interactive",
-    "--ui",
-    "--update",
-    "--update-snapshots",
-    "--updateSnapshot",
-    "--watch",
-    "--watchAll",
-    "--write",
-    "-u",
-    "nodemon",
-    "open",
-    "rector",
-    "specified",
-    "watch",
-    "phpcbf",
-];
-/// Programs that do so unless they are given one of the words that follow.
-const UNSAFE_WITHOUT: &[(&str, &[&str])] = &[
-    ("ng test", &["--watch=false", "--no-watch"]),
-    ("karma start", &["--single-run"]),
-    ("php-cs-fixer", &["--dry-run", "check"]),
-    ("pint", &["--test"]),
-    ("gts fix", &[]),
-    ("fmt", &["--check"]),
-];
+use super::safety::{is_safe_unattended, words};
+
+/// Programs that run a script by its name.
+const RUNNERS: &str = "bun composer deno npm npm-run-all pnpm run-p run-s yarn";
 /// Words of a command that runs the script of each package.
-const RECURSIVE_WORDS: &[&str] =
-    &["--filter", "--recursive", "--workspaces", "-r", "-ws", "lerna", "nx", "turbo", "workspaces"];
+const RECURSIVE_WORDS: &str = "--filter --recursive --workspaces -r -ws lerna nx turbo workspaces";
 
 #[derive(Debug, Default)]
 pub(super) struct Scripts(BTreeMap<String, String>);
 
-fn words(command: &str) -> impl Iterator<Item = &str> {
-    command
-        .split(|c: char| c.is_whitespace() || "\"';&|()".contains(c))
-        .filter(|word| !word.is_empty())
-}
-
-/// Whether a command, as it is written, neither rewrites files nor waits.
-pub(super) fn is_safe_unattended(command: &str) -> bool {
-    let has = |wanted: &str| {
-        words(command).any(|word| word == wanted || word.strip_suffix("=true") == Some(wanted))
-    };
-    if command.trim().is_empty() || UNSAFE_WORDS.iter().copied().any(has) {
-        return false;
-    }
-    // For these, `-w` is `--write` or `--watch`.
-    if has("-w") && ["prettier", "tsc", "mocha", "ava"].into_iter().any(has) {
-        return false;
-    }
-    let base_names = words(command).filter_map(|word| word.rsplit('/').next());
-    let padded = format!(" {} ", join(base_names, " "));
-    for (program, safe_options) in UNSAFE_WITHOUT {
-        if padded.contains(&format!(" {program} ")) && !safe_options.iter().copied().any(has) {
-            return false;
-        }
-    }
-    true
+pub(super) fn is_runner(word: &str) -> bool {
+    RUNNERS.split(' ').any(|runner| runner == word)
 }
 
 impl Scripts {
     pub(super) fn parse(manifest: &str) -> Self {
-        let manifest: Value = serde_json::from_str(manifest).unwrap_or_default();
+        let manifest: Value =
+            parse_to_serde_value(manifest, &ParseOptions::default()).unwrap_or_default();
         let mut scripts = BTreeMap::new();
-        for (name, value) in manifest["scripts"].as_object().into_iter().flatten() {
+        for (name, value) in
+            ["scripts", "tasks"].iter().filter_map(|key| manifest[key].as_object()).flatten()
+        {
             let body = match value {
                 Value::Array(steps) => join(steps.iter().filter_map(Value::as_str), " && "),
-                other => other.as_str().unwrap_or_default().to_owned(),
+                other => {
+                    other.as_str().or(other["command"].as_str()).unwrap_or_default().to_owned()
+                }
             };
             scripts.insert(name.clone(), body);
         }
         Self(scripts)
     }
 
-    /// Whether the script exists and is safe to run unattended, with all the scripts that it runs.
-    pub(super) fn can_check(&self, name: &str) -> bool {
-        let mut seen = BTreeSet::from([name]);
-        let mut to_visit = vec![name];
-        while let Some(script) = to_visit.pop() {
-            let Some(body) = self.0.get(script) else { return false };
-            if !is_safe_unattended(body) {
-                return false;
+    /// The names that a pattern matches.
+    pub(super) fn named(&self, pattern: &str) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str).filter(move |name| fast_glob::glob_match(pattern, name))
+    }
+
+    /// A script and all that it runs in turn, by name. It is empty if there is no such script.
+    pub(super) fn with_all_called(&self, name: &str) -> BTreeMap<&str, &str> {
+        let mut found = BTreeMap::new();
+        let mut to_visit: Vec<_> = self.0.get_key_value(name).into_iter().collect();
+        while let Some((script, body)) = to_visit.pop() {
+            if found.insert(script.as_str(), body.as_str()).is_some() {
+                continue;
             }
             let (pre, post) = (format!("pre{script}"), format!("post{script}"));
-            for pattern in called_by(body).chain([pre.as_str(), post.as_str()]) {
-                for other in self.0.keys() {
-                    if fast_glob::glob_match(pattern, other) && seen.insert(other) {
-                        to_visit.push(other);
-                    }
-                }
-            }
+            let patterns: BTreeSet<_> =
+                called_by(body).chain([pre.as_str(), post.as_str()]).collect();
+            let is_called =
+                |other: &str| patterns.iter().any(|pattern| fast_glob::glob_match(pattern, other));
+            to_visit.extend(self.0.iter().filter(|(other, _)| is_called(other)));
         }
-        true
+        found
+    }
+
+    /// Whether the script exists and is safe to run unattended, with all the scripts that it runs.
+    pub(super) fn can_check(&self, name: &str) -> bool {
+        let all = self.with_all_called(name);
+        !all.is_empty() && all.values().all(|body| is_safe_unattended(body))
+    }
+
+    pub(super) fn body(&self, name: &str) -> &str {
+        self.0.get(name).map_or("", String::as_str)
     }
 
     /// Whether the script runs a script of each package in a workspace.
     pub(super) fn is_recursive(&self, name: &str) -> bool {
-        let is_runner =
-            |word: &str| matches!(word, "npm" | "pnpm" | "yarn" | "bun" | "lerna" | "nx" | "turbo");
-        self.0.get(name).is_some_and(|body| {
-            words(body).any(is_runner) && words(body).any(|word| RECURSIVE_WORDS.contains(&word))
-        })
+        let starts_scripts =
+            |word: &str| is_runner(word) || matches!(word, "lerna" | "nx" | "turbo");
+        let is_recursive = |word: &str| RECURSIVE_WORDS.split(' ').any(|known| known == word);
+        words(self.body(name)).any(starts_scripts) && words(self.body(name)).any(is_recursive)
     }
 }
 
 /// The names, or patterns for names, of the scripts that a command may run.
 fn called_by(command: &str) -> impl Iterator<Item = &str> {
     command.split(['&', ';', '|']).flat_map(|step| {
-        let is_runner = |word: &&str| {
-            matches!(
-                *word,
-                "npm" | "pnpm" | "yarn" | "bun" | "composer" | "run-s" | "run-p" | "npm-run-all"
-            )
-        };
         let named =
             words(step).filter_map(|word| word.strip_prefix('@').or(word.strip_prefix("npm:")));
-        words(step).skip_while(move |word| !is_runner(word)).chain(named)
+        words(step).skip_while(|word| !is_runner(word)).chain(named)
     })
 }

@@ -46,7 +46,7 @@ fn no_more_run_at_once_than_there_are_cores_and_one_failure_is_not_lost() {
     let counting = format!(
         "mkdir -p ../now; touch ../now/$$; sleep 0.05; n=$(ls ../now | wc -l); rm ../now/$$; test $n -le {cores}"
     );
-    let mut checks: Vec<_> = (0..2 * cores + 1)
+    let mut checks: Vec<_> = (0..=2 * cores)
         .map(|name| check(&name.to_string(), &counting, "parallel = true"))
         .collect();
     checks.insert(1, check("bad", "echo its own output; false", "parallel = true"));

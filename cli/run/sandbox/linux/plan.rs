@@ -124,7 +124,7 @@ impl Plan<'_> {
     fn add_overlays(&mut self, environment: &Environment) {
         let policy = self.policy;
         let mut folders = vec![policy.home.clone()];
-        folders.extend_from_slice(&policy.checkouts);
+        folders.extend(policy.checkouts.iter().chain(&policy.account_home).cloned());
         let mut named: Vec<_> = entries(&policy.home).filter(|path| is_dot_link(path)).collect();
         for (name, value) in environment.all() {
             let name = name.to_string_lossy().to_ascii_uppercase();
