@@ -2,8 +2,6 @@
 # Installs the programs that the tests drive, outside the checkout, unless they are there.
 
 TOOLS=${PAQAD_CI_TOOLS:-$HOME/.cache/paqad-ci}
-# The oldest Rust that Paqad compiles on. Cross builds use it, and so prove that too.
-CROSS_RUST=1.94.0
 # Paqad 0.1.0.
 RELEASED_COMMIT=da55771
 
@@ -109,17 +107,17 @@ install_released_program() {
 
 install_zig() {
     python3 -m venv "$TOOLS/zig"
-    "$TOOLS/zig/bin/pip" install --quiet cargo-zigbuild==0.24.1 ziglang==0.17.1 2>&1
+    "$TOOLS/zig/bin/pip" install --quiet cargo-zigbuild==0.25.1 ziglang==0.17.1 2>&1
 }
 
 install_cross_toolchain() {
-    conda_environment "rust-$CROSS_RUST" "rust=$CROSS_RUST" "rust-src=$CROSS_RUST" "rust-std-aarch64-apple-darwin=$CROSS_RUST"
+    rustup --quiet target add x86_64-unknown-linux-musl aarch64-unknown-linux-musl x86_64-pc-windows-gnu aarch64-apple-darwin
     once "$TOOLS/zig" install_zig
 }
 
-# Runs a command with the cross toolchain, whose output is kept apart from the usual one's.
+# Runs a command that builds for another system, whose output is kept apart from the usual one's.
 cross() {
-    env -u RUSTUP_TOOLCHAIN PATH="$TOOLS/rust-$CROSS_RUST/bin:$TOOLS/zig/bin:$PATH" CARGO_TARGET_DIR="$PWD/target/cross" "$@"
+    PATH="$TOOLS/zig/bin:$PATH" CARGO_TARGET_DIR="$PWD/target/cross" "$@"
 }
 
 # Runs a command whose release builds need only work, not be fast.

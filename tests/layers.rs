@@ -1,5 +1,4 @@
 //! The engine and the installer have no import cycle: each top-level module imports only lower ones.
-#![expect(clippy::unwrap_used, reason = "a failed step is a failed test")]
 
 use std::path::{Path, PathBuf};
 

@@ -61,7 +61,7 @@ impl Environment {
     }
 
     pub fn search_path(&self) -> Vec<PathBuf> {
-        self.get("PATH").map(|path| env::split_paths(path).collect()).unwrap_or_default()
+        self.get("PATH").map_or_default(|path| env::split_paths(path).collect())
     }
 
     pub fn set_search_path(&mut self, folders: Vec<PathBuf>) {

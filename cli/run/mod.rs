@@ -148,10 +148,7 @@ impl Site {
         let variables_after = |script: &str, environment: &Environment| -> Variables {
             let folder = &job.project.root;
             let task = Task { script, folder, environment, input: Some(&[]), timeout: PROBE_TIME };
-            self.sandbox
-                .run(&task)
-                .map(|finished| environment::parse(&finished.answer))
-                .unwrap_or_default()
+            self.sandbox.run(&task).map_or_default(|finished| environment::parse(&finished.answer))
         };
         if let Some(shell) = login_shell {
             let found = variables_after(&environment::login_script(shell), &environment);

@@ -52,8 +52,9 @@ fn only_what_is_committed_counts_and_nothing_is_touched() {
     world.write(REVIEW.0, REVIEW.1);
     let before = (world.snapshot(".."), std::fs::read(world.root.join(".git/index")).unwrap());
     has(&verify(&world).failed(), &["[fail] check test", "[fail] review"]);
-    assert!(
-        before == (world.snapshot(".."), std::fs::read(world.root.join(".git/index")).unwrap())
+    assert_eq!(
+        before,
+        (world.snapshot(".."), std::fs::read(world.root.join(".git/index")).unwrap())
     );
 
     world.commit();

@@ -45,7 +45,7 @@ fn no_hook_writes_an_object_or_runs_a_filter_on_an_untracked_file() {
     agent.develop("two");
     has(&agent.receipt(), &["Safe to merge"]);
     agent.prompt("Go on.");
-    assert!(stored() == before);
+    assert_eq!(stored(), before);
     assert!(!world.home.join("filtered").exists());
 }
 

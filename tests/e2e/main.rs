@@ -2,7 +2,6 @@
 //!
 //! Those marked `#[ignore]` need more than Rust and git. `.ci/run` installs that, and runs them.
 #![cfg(unix)]
-#![expect(clippy::unwrap_used, reason = "a failed step is a failed test")]
 
 mod authorship;
 mod branches;

@@ -118,7 +118,7 @@ fn one_onboard_carries_everything_over() {
 
     let once = world.snapshot("..");
     has(&world.paqad(&["onboard"]).ok(), &["up to date"]);
-    assert!(world.snapshot("..") == once);
+    assert_eq!(world.snapshot(".."), once);
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn the_npm_packages_files_in_the_home_come_back_on_uninstall() {
     has(&world.read(world.home.join(".codex/agents/paqad-review.toml")), &["Verdict"]);
     assert_eq!(world.read("../package/AGENT-BOOTSTRAP.md"), "npm's");
     world.paqad(&["self", "uninstall"]).ok();
-    assert!(world.snapshot(&world.home) == before);
+    assert_eq!(world.snapshot(&world.home), before);
 }
 
 #[test]
@@ -152,5 +152,5 @@ fn a_profile_that_does_not_parse_is_named_and_nothing_is_written() {
     world.write(".paqad/project-profile.yaml", "a: 1\ncommands: [");
     let before = world.snapshot("..");
     has(&world.paqad(&["onboard"]).failed(), &["project-profile.yaml:"]);
-    assert!(world.snapshot("..") == before);
+    assert_eq!(world.snapshot(".."), before);
 }

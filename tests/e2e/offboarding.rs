@@ -153,7 +153,7 @@ fn what_people_wrote_since_stays_unless_purged() {
 
     let before = world.snapshot(".");
     has(&world.paqad(&["offboard", "--dry-run", "--purge"]).ok(), &["-This project uses Paqad"]);
-    assert!(world.snapshot(".") == before);
+    assert_eq!(world.snapshot("."), before);
     has(
         &world.at("src").paqad(&["offboard"]).ok(),
         &["approve them again", "Kept what people wrote in .paqad/"],

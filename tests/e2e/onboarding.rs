@@ -73,7 +73,7 @@ fn onboarding_writes_the_files_once() {
     for command in ["onboard", "join", "update"] {
         has(&world.at("docs").paqad(&[command]).ok(), &["up to date"]);
     }
-    assert!(world.snapshot("..") == before);
+    assert_eq!(world.snapshot(".."), before);
     has(&run_stored(&world), &["how work is done here"]);
 }
 

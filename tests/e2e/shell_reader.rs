@@ -159,7 +159,7 @@ fn the_reader_sees_the_programs_arguments_and_files_that_bash_does() {
             let start = [
                 call.folder.as_ref().unwrap().display().to_string(),
                 call.name().to_owned(),
-                call.environment.get("E").map(ToString::to_string).unwrap_or_default(),
+                call.environment.get("E").map_or_default(ToString::to_string),
             ];
             start
                 .into_iter()

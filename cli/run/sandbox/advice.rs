@@ -37,9 +37,9 @@ pub fn for_failure(output: &str, policy: &Policy, way: &Way) -> Option<String> {
     };
     let grant = match (need, way) {
         (_, Way::CodexProfile(_)) | (Need::All, _) => "all".to_owned(),
-        // Every port of the loopback is open there already.
-        (Need::Port(_) | Need::SomePort, Way::Seatbelt) => return None,
         (_, Way::CodexWorkspace) | (Need::Network, _) => "network".to_owned(),
+        // Every port of the loopback is open there already.
+        _ if *way == Way::Seatbelt => return None,
         (Need::Port(port), _) => format!("port {port}"),
         (Need::SomePort, _) => "port N".to_owned(),
     };

@@ -47,6 +47,7 @@ pub fn variables(task: &Task<'_>, added: &Variables) -> Variables {
 }
 
 /// Has tools use what they have cached, and give up on a registry at once rather than after a minute.
+#[cfg(target_os = "linux")]
 pub fn offline(policy: &Policy) -> Variables {
     if policy.has_network || !policy.ports.is_empty() {
         return Variables::new();

@@ -187,7 +187,7 @@ pub(super) fn scope<'a>(
     conversation: &Conversation,
     policy: &'a Policy,
 ) -> Scope<'a> {
-    let modes = hook.place(conversation).map(|place| place.modes).unwrap_or_default();
+    let modes = hook.place(conversation).map_or_default(|place| place.modes);
     let modes = modes.stricter(hook.settings.modes());
     Scope { project: &hook.project, policy, modes, host_folders: hook.setup.host_folders }
 }

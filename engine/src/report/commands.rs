@@ -87,9 +87,7 @@ impl Report {
         Self {
             version: super::JSON_VERSION,
             outcome: has_verdict.then_some(outcome),
-            stages: worst
-                .map(|change| stages(change, verification.checks_passed()))
-                .unwrap_or_default(),
+            stages: worst.map_or_default(|change| stages(change, verification.checks_passed())),
             criteria: specs
                 .flat_map(criteria::read)
                 .map(|criterion| format!("{}: {}", criterion.id, criterion.text))

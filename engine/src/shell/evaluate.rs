@@ -279,7 +279,7 @@ impl Reader {
         let literal = |word: &Template| {
             if let [Part::Text { text, .. }] = &word[..] { text.clone() } else { String::new() }
         };
-        let first = words.first().map(literal).unwrap_or_default();
+        let first = words.first().map_or_default(literal);
         if matches!(first.as_str(), "export" | "declare" | "typeset" | "local" | "readonly") {
             let (options, names): (Vec<_>, Vec<_>) =
                 words[1..].iter().partition(|word| literal(word).starts_with('-'));
@@ -342,7 +342,7 @@ impl Reader {
             }
             "eval" => return self.script(&Word::join(arguments).as_source(), scope, input),
             "trap" => drop(self.script(
-                &operands().first().map(Word::as_source).unwrap_or_default(),
+                &operands().first().map_or_default(Word::as_source),
                 &mut scope.clone(),
                 &Input::Unknown,
             )?),

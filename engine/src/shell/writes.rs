@@ -200,7 +200,7 @@ impl Writes {
             Some(_) if appends => Operation::Update,
             Some(_) => Operation::Write,
         };
-        let added = text.map(Word::to_string).unwrap_or_default();
+        let added = text.map_or_default(Word::to_string);
         let edits = self
             .paths([file])
             .into_iter()

@@ -150,7 +150,7 @@ impl Store {
         }
         let mut file = self.open_log(name)?;
         // A full disk can leave half a row, which must not spoil the next one.
-        let mut last = [b'\n'];
+        let mut last = *b"\n";
         if file.seek(SeekFrom::End(-1)).is_ok()
             && file.read_exact(&mut last).is_ok()
             && last != *b"\n"

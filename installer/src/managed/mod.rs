@@ -89,7 +89,7 @@ pub fn plan(
     machine: &Machine,
     mode: PlanMode<'_>,
 ) -> anyhow::Result<Plan> {
-    let mut plan = project.map(Plan::for_project).unwrap_or_default();
+    let mut plan = project.map_or_default(Plan::for_project);
     hook_program::plan(machine, mode, &mut plan)?;
     let wanted = match project {
         Some(project) => project::files(project, machine, mode)?,

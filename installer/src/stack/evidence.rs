@@ -169,8 +169,7 @@ impl Evidence {
         } else {
             Some(program).filter(|name| name.contains('/'))
         };
-        let text =
-            script.map(|name| folder.text(name.trim_start_matches("./"))).unwrap_or_default();
+        let text = script.map_or_default(|name| folder.text(name.trim_start_matches("./")));
         if text.lines().next().is_some_and(|first| !first.starts_with("#!") || first.contains("sh"))
         {
             found.push(text);

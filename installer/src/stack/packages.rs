@@ -60,7 +60,7 @@ pub(super) struct Package<'a> {
 impl Package<'_> {
     pub(super) fn scripts(&self) -> Scripts {
         let manifest = self.folder.matching(&self.stack.manifests).next();
-        Scripts::parse(&manifest.map(|name| self.folder.text(name)).unwrap_or_default())
+        Scripts::parse(&manifest.map_or_default(|name| self.folder.text(name)))
     }
 
     /// Whether its folder is strictly inside the other's.

@@ -2,7 +2,7 @@
 
 /// `word`, quoted for sh, bash, zsh and fish.
 pub(crate) fn posix_word(word: &str) -> String {
-    shlex::Quoter::new().allow_nul(true).quote(word).map(String::from).unwrap_or_default()
+    shlex::Quoter::new().allow_nul(true).quote(word).map_or_default(String::from)
 }
 
 /// What starts the program at `path` in PowerShell. A plain Windows path is left bare, since then

@@ -62,7 +62,7 @@ fn the_updater_calls_brew_and_leaves_the_binary_alone() {
     publisher.publish(&publisher.small_release(&later('8')));
     has(&publisher.paqad(&["self", "update"]).ok(), &["Homebrew does not offer"]);
     has(&publisher.paqad(&["self", "rollback"]).failed(), &["brew pin"]);
-    assert!(world.snapshot("../Cellar") == cellar);
+    assert_eq!(world.snapshot("../Cellar"), cellar);
 
     bottle(&publisher, &later('8'));
     publisher.session_in(&world);

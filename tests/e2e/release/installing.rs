@@ -27,7 +27,7 @@ fn uninstall_leaves_nothing_of_ours_and_all_that_is_the_users() {
     );
     let once = home.snapshot("");
     publisher.install();
-    assert!(home.snapshot("") == once);
+    assert_eq!(home.snapshot(""), once);
     publisher.publish(&publisher.release(&later('8')));
     publisher.paqad(&["self", "update"]).ok();
     let edited = home.root.join(".codex/agents/paqad-review.toml");

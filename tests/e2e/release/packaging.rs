@@ -28,7 +28,7 @@ fn a_release_is_reproducible_and_its_installers_carry_its_hashes() {
     // Archives count time in seconds, and zip in pairs of them.
     std::thread::sleep(std::time::Duration::from_millis(2100));
     publisher.publish(&of_all_targets(&publisher, "1.0.0-rc.1"));
-    assert!(world.snapshot("") == first);
+    assert_eq!(world.snapshot(""), first);
 
     let manifest =
         Manifest::verify(world.read("manifest.json").as_bytes(), &[publisher.key("main").public()])

@@ -52,10 +52,7 @@ impl<S: Send + 'static> Model<S> {
                 let frame = |event: &Value| {
                     format!(
                         "{}data: {event}\n\n",
-                        event["type"]
-                            .as_str()
-                            .map(|kind| format!("event: {kind}\n"))
-                            .unwrap_or_default()
+                        event["type"].as_str().map_or_default(|kind| format!("event: {kind}\n"))
                     )
                 };
                 // A host may hang up on a request that it no longer needs.

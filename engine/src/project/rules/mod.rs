@@ -108,7 +108,7 @@ pub(crate) struct Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let line = self.line.map_or_default(|line| format!(":{line}"));
         write!(f, "{}{line}: {}", self.file, crate::util::text::one_line(&self.message, 300))
     }
 }
