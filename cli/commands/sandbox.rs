@@ -4,6 +4,7 @@ use anyhow::ensure;
 use dialoguer::Confirm;
 use paqad_engine::project::Project;
 use paqad_engine::project::config::ProjectFile;
+use paqad_engine::project::settings::Key;
 use paqad_engine::util::text;
 use paqad_installer::{Host, Provider, managed};
 use serde_json::json;
@@ -33,6 +34,11 @@ pub fn run(context: &Context, command: Sandbox) -> anyhow::Result<()> {
         None => *grants = Grants::default(),
     })?;
     say(describe(&Grants::load(machine, project)));
+    if !context.settings().is_on(Key::ChecksSandbox) {
+        note(
+            "Checks run with your own rights all the same, because you have set checks_sandbox=false.",
+        );
+    }
     Ok(())
 }
 

@@ -7,7 +7,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use paqad_engine::project::Project;
-use paqad_engine::util::secrets::Secrets;
+use paqad_engine::util::secrets::{self, Secrets};
 use paqad_engine::util::{files, text};
 use paqad_installer::Machine;
 use paqad_installer::rights::VariableRules;
@@ -120,17 +120,11 @@ impl Environment {
         for folder in [&project.root, folder] {
             for name in [".env", ".env.local", ".env.test", ".env.test.local", ".envrc"] {
                 let text = project.read_text(folder.join(name)).ok().flatten().unwrap_or_default();
-                variables.extend(text.lines().filter_map(dotenv_line));
+                variables.extend(secrets::dotenv_variables(&text));
             }
         }
         Secrets::among(variables)
     }
-}
-
-fn dotenv_line(line: &str) -> Option<(String, String)> {
-    let (name, value) = line.trim().trim_start_matches("export ").split_once('=')?;
-    let value = value.split(" #").next()?.trim().trim_matches(['"', '\'']);
-    Some((name.trim().to_owned(), value.to_owned()))
 }
 
 /// The folder of programs of a virtual environment, or of a conda environment, that lies directly in `folder`.

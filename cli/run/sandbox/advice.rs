@@ -20,7 +20,8 @@ const NO_NETWORK: &str = "eai_again|enotfound|enetunreach|network is unreachable
     no such host|name or service not known|nodename nor servname|unknownhostexception|dns error|dial udp|\
     network connectivity is disabled|network was disabled|offline mode|--offline";
 const DENIED: &str = "read-only file system|erofs|operation not permitted|eperm:|spawn eperm|listen eperm|\
-    access is denied|socketexception (13)|docker.sock|docker daemon|.s.pgsql|mysqld.sock";
+    access is denied|socketexception (13)|docker.sock|docker daemon|.s.pgsql|mysqld.sock|\
+    resource busy|cross-device link|cannot change ownership";
 const LOOPBACK: [&str; 4] = ["localhost", "127.0.0.1", "::1", "0.0.0.0"];
 
 pub fn for_failure(output: &str, policy: &Policy, way: &Way) -> Option<String> {

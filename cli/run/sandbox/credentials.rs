@@ -18,7 +18,8 @@ const IN_HOME: &str = "
     .local/share/uv/credentials .m2/settings-security.xml .mozilla .my.cnf .mysql_history .netrc .oci
     .password-store .pgpass .pki .psql_history .pulumi/credentials.json .pypirc .python_history .s3cfg
     .sentryclirc .ssh .terraform.d/credentials.tfrc.json .terraformrc .thunderbird .vault-token .wrangler
-    .Xauthority .zsh_history Library/Cookies Library/Keychains snap/firefox
+    .Xauthority .histfile .node_repl_history .rediscli_history .sqlite_history .zhistory .zsh_history
+    Library/Cookies Library/Keychains snap/firefox
     Library/Application\u{a0}Support/Firefox Library/Application\u{a0}Support/Google/Chrome";
 
 /// The same, from `~/.config`.
@@ -31,13 +32,21 @@ const IN_CONFIG_HOME: &str = "
 const MOVED_BY: &str = "
     AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE AZURE_CONFIG_DIR
     CARGO_HOME/credentials CARGO_HOME/credentials.toml CLOUDSDK_CONFIG DOCKER_CONFIG/config.json GH_CONFIG_DIR
-    GNUPGHOME GOOGLE_APPLICATION_CREDENTIALS HF_HOME/token KUBECONFIG NETRC PASSWORD_STORE_DIR PGPASSFILE XAUTHORITY";
+    GNUPGHOME GOOGLE_APPLICATION_CREDENTIALS HF_HOME/token HISTFILE KUBECONFIG NETRC PASSWORD_STORE_DIR PGPASSFILE
+    XAUTHORITY ZDOTDIR/.zsh_history";
 
 /// Files in the home that a build needs for its settings, and that may hold a secret too.
 const SETTINGS: &str = "
-    .bundle/config .bunfig.toml .cargo/config.toml .condarc .config/git/config .config/pip/pip.conf
-    .config/pnpm/rc .config/uv/uv.toml .gitconfig .gradle/gradle.properties .m2/settings.xml .npmrc
+    .bundle/config .bunfig.toml .cargo/config .cargo/config.toml .condarc .config/pip/pip.conf
+    .config/pnpm/rc .config/uv/uv.toml .gradle/gradle.properties .m2/settings.xml .npmrc
     .nuget/NuGet/NuGet.Config .pip/pip.conf .yarnrc .yarnrc.yml";
+/// Those that are kept in a project too, outside git.
+const SETTINGS_IN_PROJECT: &str = ".bundle/config .npmrc";
+/// Variables that move such a file.
+const SETTINGS_MOVED_BY: &str = "
+    BUNDLE_USER_CONFIG CARGO_HOME/config CARGO_HOME/config.toml CONDARC GRADLE_USER_HOME/gradle.properties
+    NPM_CONFIG_USERCONFIG npm_config_userconfig PIP_CONFIG_FILE UV_CONFIG_FILE XDG_CONFIG_HOME/pip/pip.conf
+    XDG_CONFIG_HOME/pnpm/rc XDG_CONFIG_HOME/uv/uv.toml";
 
 /// In a list, a no-break space stands for a space within a name.
 fn below_each(folders: &[&Path], list: &str) -> Vec<PathBuf> {
@@ -48,12 +57,10 @@ fn below_each(folders: &[&Path], list: &str) -> Vec<PathBuf> {
     paths
 }
 
-/// Those that are there, with links resolved.
-pub fn hidden(machine: &Machine, homes: &[&Path]) -> Vec<PathBuf> {
-    let mut found = below_each(homes, IN_HOME);
-    found.extend(below_each(&[&machine.config_home], IN_CONFIG_HOME));
-    found.extend(Host::VARIANTS.iter().flat_map(|host| host.credentials(machine)));
-    for entry in MOVED_BY.split_ascii_whitespace() {
+/// The paths that a list of variables names.
+fn named_by(variables: &str) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for entry in variables.split_ascii_whitespace() {
         let (variable, name) = entry.split_once('/').unzip();
         let value = std::env::var_os(variable.unwrap_or(entry)).unwrap_or_default();
         for mut path in std::env::split_paths(&value).filter(|path| path.is_absolute()) {
@@ -61,19 +68,40 @@ pub fn hidden(machine: &Machine, homes: &[&Path]) -> Vec<PathBuf> {
             found.push(path);
         }
     }
-    // Tools that keep dotfiles in one place link each key into `.ssh`.
-    let ssh = machine.home().join(".ssh");
-    let keys = files::names(&ssh).unwrap_or_default().into_iter().map(|name| ssh.join(name));
-    found.extend(keys.filter(|key| key.is_symlink()));
+    found
+}
+
+/// Those that are there, with links resolved.
+pub fn hidden(machine: &Machine, homes: &[&Path]) -> Vec<PathBuf> {
+    let mut found = below_each(homes, IN_HOME);
+    // Not every tool heeds `XDG_CONFIG_HOME`.
+    found.extend(below_each(
+        &[&machine.config_home, &machine.home().join(".config")],
+        IN_CONFIG_HOME,
+    ));
+    found.extend(Host::VARIANTS.iter().flat_map(|host| host.credentials(machine)));
+    found.extend(named_by(MOVED_BY));
+    // Tools that keep dotfiles in one place link each key into its folder.
+    for folder in found.clone() {
+        let entries =
+            files::names(&folder).unwrap_or_default().into_iter().map(|name| folder.join(name));
+        found.extend(entries.filter(|entry| entry.is_symlink() && entry.is_file()));
+    }
     found.retain(|path| path.is_file() || path.is_dir());
     found.iter().map(|path| paths::real(path)).collect()
 }
 
-/// The settings files that do hold a secret, each with its text without that.
-pub fn masked(project: &Project, homes: &[&Path]) -> BTreeMap<PathBuf, String> {
+/// The settings files that do hold a secret, each with its text without that. In git's, a remote's
+/// address may hold a token.
+pub fn masked(
+    project: &Project,
+    homes: &[&Path],
+    git_configs: &[PathBuf],
+) -> BTreeMap<PathBuf, String> {
     let mut candidates = below_each(homes, SETTINGS);
-    // A remote's address may hold a token.
-    candidates.push(project.repository.common_dir().join("config"));
+    candidates.extend(below_each(&[&project.root], SETTINGS_IN_PROJECT));
+    candidates.extend(named_by(SETTINGS_MOVED_BY));
+    candidates.extend_from_slice(git_configs);
     let mut masked = BTreeMap::new();
     for path in candidates {
         let Ok(Some(text)) = files::read_text(&path) else { continue };

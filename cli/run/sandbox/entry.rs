@@ -6,7 +6,7 @@ use std::path::Path;
 use paqad_engine::util::digest::ShortHash;
 
 use super::policy::Policy;
-use crate::run::environment::Variables;
+use crate::run::environment::{Environment, Variables};
 use crate::run::process::Task;
 use crate::run::script::quoted;
 
@@ -73,4 +73,16 @@ pub fn moved_caches(policy: &Policy, temporary: &Path) -> Variables {
         variables.insert("UV_NO_SYNC".into(), "1".into());
     }
     variables
+}
+
+/// A suite that commits in a scratch repository would fail for want of the user's key.
+pub fn turn_signing_off(environment: &mut Environment) {
+    let given = environment.get("GIT_CONFIG_COUNT").and_then(|count| count.to_str()?.parse().ok());
+    let mut count: usize = given.unwrap_or(0);
+    for key in ["commit.gpgSign", "tag.gpgSign"] {
+        environment.added.insert(format!("GIT_CONFIG_KEY_{count}").into(), key.into());
+        environment.added.insert(format!("GIT_CONFIG_VALUE_{count}").into(), "false".into());
+        count += 1;
+    }
+    environment.added.insert("GIT_CONFIG_COUNT".into(), count.to_string().into());
 }

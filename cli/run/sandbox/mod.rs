@@ -7,6 +7,7 @@ mod advice;
 mod codex;
 mod credentials;
 mod entry;
+mod git_config;
 pub mod grants;
 #[cfg(target_os = "linux")]
 pub mod linux;
@@ -227,6 +228,11 @@ impl Confined {
     /// An error means that nothing of the task has run.
     fn run(&self, way: &Way, task: &Task<'_>) -> Result<Finished, String> {
         let (policy, codex) = (&self.policy, self.codex.as_deref());
+        let mut environment = task.environment.clone();
+        if policy.signs_commits {
+            entry::turn_signing_off(&mut environment);
+        }
+        let task = &Task { environment: &environment, ..*task };
         let run = |launch: Launch| launch.run(task, Some(entry::STARTED));
         let finished = match way {
             #[cfg(target_os = "linux")]

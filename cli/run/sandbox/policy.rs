@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use paqad_engine::project::Project;
+use paqad_engine::util::layout;
 use paqad_engine::util::paths::{self, RelPath};
-use paqad_engine::util::{files, layout};
 use paqad_engine::verify::Job;
 use paqad_installer::rights::AgentRights;
 use paqad_installer::{HOST_FOLDERS, Provider};
 use strum::VariantArray;
 
 use super::grants::Grants;
-use super::{credentials, patterns};
+use super::{credentials, git_config, patterns};
 use crate::context::Context;
 
 /// Besides the hosts' folders and instructions: what git, Paqad or a host would obey or run later.
@@ -35,6 +35,10 @@ pub struct Policy {
     pub checkouts: Vec<PathBuf>,
     /// What cannot be changed, or made if it is not there. A last part that is a link is not resolved.
     pub guarded: Vec<PathBuf>,
+    /// Those of `guarded` that are folders. Of one that is not there, it is the first part that is missing.
+    pub guarded_folders: Vec<PathBuf>,
+    /// Whether the user's git signs commits, with a key that a check cannot read.
+    pub signs_commits: bool,
     /// Paqad's state for the project.
     pub state: PathBuf,
     /// What cannot be read.
@@ -64,7 +68,9 @@ impl Policy {
         let homes: Vec<_> =
             [&home].into_iter().chain(&account_home).map(PathBuf::as_path).collect();
         hidden.extend(credentials::hidden(machine, &homes));
-        let masked = credentials::masked(project, &homes);
+        let git_configs = git_config::files(machine, project);
+        let masked = credentials::masked(project, &homes, &git_configs);
+        let guarded_folders = guarded_folders(project);
         Self {
             project: project.root.clone(),
             home,
@@ -73,7 +79,9 @@ impl Policy {
                 project.repository.top.clone(),
                 paths::real(&project.repository.main_checkout()),
             ],
-            guarded: guarded(project, job.rule_scripts),
+            guarded: guarded(project, job.rule_scripts, &guarded_folders),
+            guarded_folders,
+            signs_commits: git_config::signs(&git_configs),
             state: project.store().folder().to_owned(),
             hidden,
             shown: patterns::expand(&rights.allowed, &bases),
@@ -101,30 +109,38 @@ fn account_home() -> Option<PathBuf> {
     None
 }
 
-fn guarded(project: &Project, rule_scripts: &[RelPath]) -> Vec<PathBuf> {
+/// The folders whose files a host or git would run, even if they were new.
+fn guarded_folders(project: &Project) -> Vec<PathBuf> {
     let (root, repository) = (&project.root, &project.repository);
-    let mut names = [&GUARDED[..], HOST_FOLDERS].concat();
+    let mut folders: Vec<_> =
+        HOST_FOLDERS.iter().chain(&[".github/hooks"]).map(|name| root.join(name)).collect();
+    for path in git_config::values(&repository.common_dir().join("config"), "hookspath") {
+        folders.push(repository.top.join(path));
+    }
+    folders.retain(|path| path.starts_with(root) && path != root);
+    let first_missing = |path: &PathBuf| {
+        let missing = path.ancestors().take_while(|above| above.symlink_metadata().is_err());
+        missing.last().unwrap_or(path).to_owned()
+    };
+    folders.iter().map(first_missing).collect()
+}
+
+fn guarded(project: &Project, rule_scripts: &[RelPath], folders: &[PathBuf]) -> Vec<PathBuf> {
+    let (root, repository) = (&project.root, &project.repository);
+    let mut names = GUARDED.to_vec();
     names.extend(Provider::VARIANTS.iter().map(|provider| provider.entry_path()));
     names.extend(rule_scripts.iter().map(RelPath::as_str));
     let mut places: Vec<_> = names.into_iter().map(|name| root.join(name)).collect();
 
     let (top, common_dir) = (&repository.top, repository.common_dir());
     places.extend(
-        git_values(&top.join(".gitmodules"), "path").iter().map(|path| top.join(path).join(".git")),
+        git_config::values(&top.join(".gitmodules"), "path")
+            .iter()
+            .map(|path| top.join(path).join(".git")),
     );
-    places.extend(
-        git_values(&common_dir.join("config"), "hookspath").iter().map(|path| top.join(path)),
-    );
+    places.extend_from_slice(folders);
     places.retain(|path| path.starts_with(root) && path != root);
     places.extend([repository.git_dir.clone(), common_dir]);
     let in_real_folder = |path: &PathBuf| Some(paths::real(path.parent()?).join(path.file_name()?));
     places.iter().filter_map(in_real_folder).collect()
-}
-
-/// The values of a key in a file of git's config format, in whichever section.
-fn git_values(file: &Path, key: &str) -> Vec<String> {
-    let text = files::read_text(file).ok().flatten().unwrap_or_default();
-    let pairs = text.lines().filter_map(|line| line.split_once('='));
-    let wanted = pairs.filter(|(name, _)| name.trim().eq_ignore_ascii_case(key));
-    wanted.map(|(_, value)| value.trim().trim_matches('"').to_owned()).collect()
 }

@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Match, Regex};
+
+use super::text;
 
 /// What stands in a secret's place.
 pub const MASK: &str = "[masked]";
@@ -12,27 +14,47 @@ const MIN_LENGTH: usize = 6;
 
 /// Endings of a word that mark a name as a secret's, as in `PGPASSWORD`.
 const SECRET_ENDINGS: &str =
-    "apikey credential credentials passphrase passwd password secret token";
+    "apikey credential credentials passphrase passwd password passwords secret secrets token";
 /// Words that do so only on their own.
-const SECRET_WORDS: &str = "auth cookie dsn key pass pat pw pwd";
+const SECRET_WORDS: &str = "auth cookie dsn key keys pass pat pw pwd";
+/// A name that ends in one of these says where a secret is used, or how many there may be.
+const PLAIN_LAST_WORDS: &str = "domain enabled helper host method port provider timeout ttl type";
+/// Values that keep no secret, and that error messages need.
+const PLACEHOLDERS: &str = "127.0.0.1 example localhost password postgres secret testing";
 
-/// Text that is a secret by its shape. What the group `keep` matches comes before the secret.
+/// Text that is a secret by its shape. The group that matches is the secret itself.
 static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x-u)
-          (?<keep> ://[[:word:].%+~-]*: ) (?u:[^\x00-\x20@/\x22\\])+ (?<after> @ )  # a URL's password
-        | (?<header> (?i:authorization)['\x22]?[:=]\ ?['\x22]?(?i:bearer|basic|token)\ ) [[:word:].+/=~-]{8,}
-        | \b (?: gh[pousr]_ | github_pat_ | glpat- | npm_ | pypi- | hf_ | dckr_pat_ | shpat_ ) [[:alnum:]]{20} [[:word:]-]*
-        | \b (?: github_pat_ | glpat- | sk- | [sr]k_live_ | [sr]k_test_ | xox[abeprs]- | AIza ) [[:word:]-]{20,}
-        | \b (?: AKIA | ASIA ) [0-9A-Z]{16} \b                                     # AWS
-        | \b eyJ [[:word:]-]{8,} \. eyJ [[:word:]-]{8,} \. [[:word:]-]{8,}         # JSON Web Token
+          ://[[:word:].%+~-]*: ( (?u:[^\x00-\x20/\x22\\])+ ) @                       # a URL's password
+        | ://[[:word:].%+~-]+: ( [0-9]* [[:alpha:]+] [[:word:]+/=%.-]* ) @         # one with a slash
+        | https?:// ( [[:word:].%~-]{16,} ) @                                      # a token as its user
+        | https?:// [[:word:].:-]+ /t/ ( [[:word:]-]{16,} )                        # conda
+        | (?i:authorization) [[:punct:]\ ]{1,8} (?i:bearer|basic|token)\ ( [[:word:].+/=~-]{8,} )
+        | \b ( (?: gh[pousr]_ | npm_ | pypi- | hf_ | dckr_pat_ | shpat_ ) [[:alnum:]]{20} [[:word:]-]* )
+        | \b ( (?: github_pat_ | glpat- | sk- | [sr]k_live_ | [sr]k_test_ | xox[abeprs]- | AIza ) [[:word:]-]{20,} )
+        | \b ( (?: AKIA | ASIA ) [0-9A-Z]{16} ) \b                                 # AWS
+        | \b ( eyJ [[:word:]-]{8,} \. eyJ [[:word:]-]{8,} \. [[:word:]-]{8,} )     # JSON Web Token
         ",
     )
 });
 
 /// A setting with its value: `name = value`, `name: value`, `<name>value` or `key="name" value="…`.
 static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?<name>[[:word:].-]+)(?:"? value=|"?[ \t]*[:=][ \t]*|>)["']?(?<value>[^\r\n"'<]*)"#)
+    pattern(
+        r#"(?x) (?<name> [[:word:].-]+ )
+        (?: > ( [^\r\n<]* )
+          | (?: "?\ value= | "?[\ \t]*[:=][\ \t]* )
+            (?: "( [^\r\n"]* ) | '( [^\r\n']* ) | ( (?: \\\r?\n | [^\r\n] )* ) ) )"#,
+    )
+});
+
+/// A variable in a `.env` file. A quoted value may have several lines.
+static DOTENV: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?xmR) ^[\ \t]* (?: export\ + )? (?<name> [[:word:].-]+ ) [\ \t]*=[\ \t]*
+        (?: "( [^"]* )" | '( [^']* )' | ( .*? ) (?: [\ \t]+\#.* )? $ )"#,
+    )
 });
 
 #[expect(clippy::unwrap_used, reason = "the patterns are constants, and tested")]
@@ -40,14 +62,36 @@ fn pattern(source: &str) -> Regex {
     Regex::new(source).unwrap()
 }
 
+/// Each pattern has one group for each form of the value, after any other.
+fn value_of<'a>(found: &Captures<'a>) -> Match<'a> {
+    found.iter().flatten().last().unwrap_or_else(|| found.get_match())
+}
+
+fn is_listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
 /// Whether a variable or setting of this name is likely to hold a secret.
 pub fn is_secret_name(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let is_secret = |word: &str| {
-        SECRET_WORDS.split(' ').any(|known| known == word)
+    // Bundler names a server's credentials after the server, with `__` for each dot.
+    if let Some((first, _)) = name.strip_prefix("BUNDLE_").and_then(|rest| rest.split_once("__")) {
+        return !matches!(first, "BUILD" | "LOCAL" | "MIRROR");
+    }
+    let is_secret = |word: &String| {
+        let word = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        is_listed(SECRET_WORDS, word)
             || SECRET_ENDINGS.split(' ').any(|ending| word.ends_with(ending))
     };
-    name.split(['_', '-', '.']).any(is_secret)
+    let words = text::words_of_name(name);
+    words.iter().any(is_secret)
+        && !words.last().is_some_and(|last| is_listed(PLAIN_LAST_WORDS, last))
+}
+
+/// The names and values in a `.env` file.
+pub fn dotenv_variables(text: &str) -> impl Iterator<Item = (String, String)> {
+    DOTENV
+        .captures_iter(text)
+        .map(|found| (found["name"].to_owned(), value_of(&found).as_str().to_owned()))
 }
 
 /// The secret values that are known, longest first, since one may hold another.
@@ -62,7 +106,9 @@ impl Secrets {
         for (name, value) in variables {
             // `PWD` and `SSH_AUTH_SOCK` hold paths, which an error message needs.
             let path = std::path::Path::new(&value);
-            if is_secret_name(&name) && !(path.is_absolute() && path.exists()) {
+            let is_plain =
+                || is_listed(PLACEHOLDERS, &value) || path.is_absolute() && path.exists();
+            if is_secret_name(&name) && !is_plain() {
                 let lines = value.lines().map(str::trim).filter(|line| line.len() >= MIN_LENGTH);
                 values.extend(lines.map(str::to_owned));
             }
@@ -77,29 +123,30 @@ impl Secrets {
         for value in &self.0 {
             text = text.replace(value, MASK);
         }
-        SHAPES.replace_all(&text, format!("${{keep}}${{header}}{MASK}${{after}}")).into_owned()
+        let masked = |found: &Captures<'_>| {
+            let (whole, secret) = (found.get_match(), value_of(found));
+            [&text[whole.start()..secret.start()], MASK, &text[secret.end()..whole.end()]].concat()
+        };
+        SHAPES.replace_all(&text, masked).into_owned()
     }
 }
 
-/// A tool's settings file without its secrets. The mask is a bare word, which is valid in every format.
+/// A tool's settings file without its secrets. The mask is a bare word, or 0 for a number, so the file stays valid.
 pub fn mask_settings(text: &str) -> String {
     let mut masked = String::new();
     let (mut copied, mut searched) = (0, 0);
     while let Some(setting) = SETTING.captures_at(text, searched) {
-        let (Some(name), Some(value)) = (setting.name("name"), setting.name("value")) else {
-            break;
-        };
+        let Some(name) = setting.name("name") else { break };
+        let value = value_of(&setting);
         // A value may hold a setting, as in `//host:8080/:_authToken=…`.
         searched = name.end();
         let held = value.as_str().trim();
         let is_no_secret = held.is_empty()
             || held.starts_with(['$', '[', '{'])
-            || super::text::parse_bool(held).is_some();
-        if is_secret_name(name.as_str())
-            && !is_no_secret
-            && !matches!(name.as_str(), "key" | "credential-provider")
-        {
-            masked.extend([&text[copied..value.start()], MASK]);
+            || text::parse_bool(held).is_some();
+        if is_secret_name(name.as_str()) && !is_no_secret && name.as_str() != "key" {
+            let mask = if held.parse::<f64>().is_ok() { "0" } else { MASK };
+            masked.extend([&text[copied..value.start()], mask]);
             (copied, searched) = (value.end(), value.end());
         }
     }
@@ -119,12 +166,24 @@ mod tests {
             "AWS_SECRET_ACCESS_KEY",
             "npm_config__authToken",
             "GH_PAT",
+            "secretKey",
+            "API_KEYS",
+            "DB_PASSWORD2",
+            "npmAuthIdent",
+            "BUNDLE_GEMS__EXAMPLE__TEST",
         ] {
             assert!(is_secret_name(name), "{name}");
         }
-        for name in
-            ["PATH", "GIT_AUTHOR_NAME", "TOKENIZERS_PARALLELISM", "KEYBOARD", "PASSENGER_ENV"]
-        {
+        for name in [
+            "PATH",
+            "GIT_AUTHOR_NAME",
+            "TOKENIZERS_PARALLELISM",
+            "KEYBOARD",
+            "PASSENGER_ENV",
+            "AUTH_HOST",
+            "MAX_TOKENS",
+            "BUNDLE_BUILD__PG",
+        ] {
             assert!(!is_secret_name(name), "{name}");
         }
     }
@@ -136,6 +195,7 @@ mod tests {
             ("B_KEY", "abcdefgh\nsecond line"),
             ("C_KEY", "test"),
             ("D", "visible"),
+            ("E_KEY", "password"),
         ];
         let secrets =
             Secrets::among(variables.map(|(name, value)| (name.to_owned(), value.to_owned())));
@@ -146,6 +206,13 @@ mod tests {
                 "a test is visible at http://a:80/b@c".to_owned(),
                 "a test is visible at http://a:80/b@c",
             ),
+            ("wrong password".to_owned(), "wrong password"),
+            (
+                "amqp://a:p@ss@db/@x redis://a:b/c@db".to_owned(),
+                "amqp://a:[masked]@db/@x redis://a:[masked]@db",
+            ),
+            (format!("map[Authorization:[Bearer {tail}]]"), "map[Authorization:[Bearer [masked]]]"),
+            (format!("'authorization' => 'Basic {tail}'"), "'authorization' => 'Basic [masked]'"),
             ("postgres://app:p%40ss@db/x".to_owned(), "postgres://app:[masked]@db/x"),
             (
                 format!("ghp_{tail} sk-ant-{tail} task-{}", "a".repeat(20)),
@@ -160,6 +227,14 @@ mod tests {
         ] {
             assert_eq!(secrets.mask(&text), expected);
         }
+    }
+
+    #[test]
+    fn a_dotenv_file_is_read_with_its_quotes_and_comments() {
+        let text = "# A=0\r\nexport A=\"a #1\" # b\r\nB = b#2 # c\r\nC='c\nd'\nD=\n";
+        let found: Vec<_> =
+            dotenv_variables(text).map(|(name, value)| format!("{name}:{value}")).collect();
+        assert_eq!(found, ["A:a #1", "B:b#2", "C:c\nd", "D:"]);
     }
 
     #[test]
@@ -179,6 +254,9 @@ mod tests {
                 "npmAuthToken: 'b'\nsigning.password = c\nheap=2g",
                 "npmAuthToken: 'masked'\nsigning.password = masked\nheap=2g",
             ),
+            ("url = https://0123456789abcdef@git.test/r", "url = https://masked@git.test/r"),
+            ("- https://c.test/t/ab-0123456789abcdef/x", "- https://c.test/t/masked/x"),
+            ("signingKey=a\\\r\n  b\"c\r\nCACHE_KEY = 3", "signingKey=masked\r\nCACHE_KEY = 0"),
             ("\turl = https://me:b@git.test/r", "\turl = https://me:masked@git.test/r"),
         ] {
             assert_eq!(mask_settings(text), expected);

@@ -15,7 +15,6 @@ use super::evidence::Evidence;
 use super::folder::Folder;
 use super::monorepo::BuildSystem;
 use super::packages::{self, Package};
-use super::safety;
 use super::targets::Targets;
 
 /// A package that uses more than this many is checked at every change.
@@ -196,14 +195,10 @@ fn add_targets(
             );
         }
         commands.sort_by_key(|command| !ci.runs_named(&folder.path, command));
-        let with_evidence =
+        let mut with_evidence =
             commands.into_iter().map(|command| (Evidence::of_command(folder, &command), command));
-        let is_fit = |(_, line): &(RelPath, String)| {
-            line.trim().is_empty()
-                || safety::is_safe_unattended(line) && safety::is_self_contained(line)
-        };
-        let Some((evidence, run)) =
-            with_evidence.into_iter().find(|(evidence, _)| evidence.lines.iter().all(is_fit))
+        let Some((evidence, run)) = with_evidence
+            .find(|(evidence, _)| evidence.is_safe_unattended() && evidence.is_self_contained())
         else {
             continue;
         };

@@ -19,6 +19,8 @@ const CHECK_WORDS: &str =
 /// Starts of options that only say how to report, often through a plugin that only CI installs.
 const REPORTING_OPTIONS: &str =
     "--color --cov --durations --format --junit --message-format --output-format --verbose -v";
+/// Starts of options that run only one part (shard) of a suite.
+const SHARDING_OPTIONS: &str = "--group --num-shards --shard --splits --test-group";
 
 /// A check that has been chosen for a package.
 #[derive(Debug, Clone, Default)]
@@ -87,7 +89,7 @@ fn candidate(
         .scripts
         .iter()
         .flat_map(|pattern| scripts.named(pattern))
-        .filter(|name| scripts.can_check(name));
+        .filter(|name| can_check(folder, scripts, name));
     let script = if command.scripts.is_empty() { None } else { Some(usable.next()?) };
     let is_run_by_ci = match script {
         Some(script) => ci.runs_named(&folder.path, script),
@@ -130,6 +132,12 @@ fn candidate(
     })
 }
 
+/// Whether a script is fit to run unattended, with the shell scripts and targets that it runs.
+fn can_check(folder: &Folder<'_>, scripts: &Scripts, name: &str) -> bool {
+    let is_safe = |body: &&str| Evidence::of_command(folder, body).is_safe_unattended();
+    scripts.can_check(name) && scripts.with_all_called(name).values().all(is_safe)
+}
+
 fn builds(scripts: &Scripts, script: &str) -> bool {
     scripts.with_all_called(script).values().any(|body| safety::builds(body))
 }
@@ -148,6 +156,9 @@ fn portable_arguments(words: &[Option<String>]) -> Option<String> {
     let words: Vec<_> = words.iter().map(Option::as_deref).collect::<Option<_>>()?;
     let mut kept = Vec::new();
     for (index, word) in words.iter().enumerate() {
+        if SHARDING_OPTIONS.split(' ').any(|option| word.starts_with(option)) {
+            return None;
+        }
         if REPORTING_OPTIONS.split(' ').any(|option| word.starts_with(option)) {
             let may_take_value =
                 word.starts_with("--") && !word.contains('=') && *word != "--verbose";
@@ -161,9 +172,7 @@ fn portable_arguments(words: &[Option<String>]) -> Option<String> {
         }
     }
     let arguments = kept.join(" ");
-    (arguments.is_empty()
-        || safety::is_safe_unattended(&arguments) && !kept.iter().any(|word| word == "--exit-zero"))
-    .then_some(arguments)
+    (arguments.is_empty() || safety::is_safe_unattended(&arguments)).then_some(arguments)
 }
 
 /// Where tox runs the tests, the linters too are installed only in its environments.
@@ -204,17 +213,22 @@ fn add_other_scripts(
         let is_named_like_one = script
             .split([':', '-', '_'])
             .any(|word| CHECK_WORDS.split(' ').any(|known| known == word));
-        let is_fit = scripts.can_check(script)
-            && scripts.with_all_called(script).values().all(|body| safety::is_self_contained(body));
+        let is_fit = || {
+            can_check(&package.folder, scripts, script)
+                && scripts
+                    .with_all_called(script)
+                    .values()
+                    .all(|body| safety::is_self_contained(body))
+        };
         let is_new = chosen
             .iter()
             .all(|check| check.script.as_deref() != Some(script) && check.name != script);
         let is_plain = script.chars().all(|c| c.is_ascii_alphanumeric() || ":-_".contains(c));
         if is_named_like_one
-            && is_fit
             && is_new
             && is_plain
             && ci.runs_named(&package.folder.path, script)
+            && is_fit()
         {
             let place = chosen.iter().position(|check| check.name == TEST).unwrap_or(chosen.len());
             let check = Chosen {
@@ -268,7 +282,7 @@ pub(crate) fn as_check_command(project: &Project, command: &str) -> anyhow::Resu
     let stacks = Catalog::load()?.stacks;
     let node = stacks.iter().find(|stack| stack.name == "node").context("no stack is `node`")?;
     let package = Package { folder: Folder::at(project, RelPath::default()), stack: node };
-    if !package.scripts().can_check(script) {
+    if !can_check(&package.folder, &package.scripts(), script) {
         return Ok(None);
     }
     let tool = tool(&package);

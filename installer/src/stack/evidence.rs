@@ -1,13 +1,14 @@
 //! The commands that something really runs, followed through scripts, targets, tox and shell scripts.
 //! For CI, that is the evidence of which checks a project keeps passing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use paqad_engine::project::Project;
 use paqad_engine::shell;
 use paqad_engine::util::paths::RelPath;
 
 use super::folder::Folder;
+use super::safety;
 use super::scripts::{self, Scripts};
 use super::targets::Targets;
 use super::workflows::Workflows;
@@ -42,11 +43,17 @@ pub(super) struct Evidence {
     /// The settings of tools such as tox, which may run any program that they name.
     delegated: String,
     is_partial: bool,
+    /// Whether a command that is allowed to fail is left out, as no evidence that it passes.
+    wants_only_required: bool,
     /// Every command line that was read, with its folder.
-    pub(super) lines: BTreeSet<(RelPath, String)>,
+    lines: BTreeSet<(RelPath, String)>,
 }
 
 impl Step {
+    fn is_a_run(&self) -> bool {
+        !self.words.iter().flatten().any(|word| NOT_A_RUN.split(' ').any(|known| known == word))
+    }
+
     /// The words that follow `sign`, if the step has its words in their order. A step for another
     /// toolchain or processor says nothing of this machine.
     fn after(&self, sign: &str) -> Option<&[Option<String>]> {
@@ -73,8 +80,8 @@ impl Step {
 impl Evidence {
     pub(super) fn of_ci(project: &Project) -> Self {
         let Workflows { scripts, is_partial } = Workflows::read(project);
-        let mut evidence = Self::of_scripts(project, scripts);
-        evidence.is_partial |= is_partial;
+        let mut evidence = Self { is_partial, wants_only_required: true, ..Self::default() };
+        evidence.read(project, scripts);
         // Its hooks may run in a service that has no workflow.
         evidence.delegated +=
             &Folder::at(project, RelPath::default()).text(".pre-commit-config.yaml");
@@ -82,41 +89,50 @@ impl Evidence {
     }
 
     pub(super) fn of_command(folder: &Folder<'_>, command: &str) -> Self {
-        Self::of_scripts(folder.project, vec![(folder.path.clone(), command.to_owned())])
+        let mut evidence = Self::default();
+        evidence.read(folder.project, vec![(folder.path.clone(), command.to_owned())]);
+        evidence
     }
 
-    fn of_scripts(project: &Project, scripts: Vec<(RelPath, String)>) -> Self {
-        let (mut evidence, mut to_read) =
-            (Self::default(), std::collections::VecDeque::from(scripts));
-        while let Some((folder, script)) = to_read.pop_front() {
-            if !evidence.lines.insert((folder.clone(), script.clone())) {
+    fn read(&mut self, project: &Project, scripts: Vec<(RelPath, String)>) {
+        let mut to_read = VecDeque::from(scripts);
+        while let Some((folder, mut script)) = to_read.pop_front() {
+            if !self.lines.insert((folder.clone(), script.clone())) {
                 continue;
             }
+            if self.wants_only_required {
+                script = without_tolerated_failures(&script);
+            }
             let reading = shell::read(&script, &project.root.join(&folder), &project.root);
-            let Some(reading) = reading.ok().filter(|_| evidence.lines.len() <= MAX_SCRIPTS) else {
-                evidence.is_partial = true;
+            let Some(reading) = reading.ok().filter(|_| self.lines.len() <= MAX_SCRIPTS) else {
+                self.is_partial = true;
                 continue;
             };
             for call in &reading.invocations {
-                let words: Vec<_> =
-                    call.words.iter().map(|word| word.known().map(str::to_owned)).collect();
                 let Some(folder) = call.folder.as_ref().and_then(|folder| project.relative(folder))
                 else {
-                    evidence.is_partial = true;
+                    self.is_partial = true;
                     continue;
                 };
-                if !words
-                    .iter()
-                    .flatten()
-                    .any(|word| NOT_A_RUN.split(' ').any(|known| known == word))
-                {
-                    let step = Step { folder, words };
-                    to_read.extend(evidence.follow(project, &step));
-                    evidence.steps.push(step);
+                let words = call.words.iter().map(|word| word.known().map(str::to_owned)).collect();
+                let step = Step { folder, words };
+                if step.is_a_run() {
+                    to_read.extend(self.follow(project, &step));
+                    self.steps.push(step);
                 }
             }
         }
-        evidence
+    }
+
+    /// Whether nothing that is run rewrites files or waits.
+    pub(super) fn is_safe_unattended(&self) -> bool {
+        self.lines
+            .iter()
+            .all(|(_, line)| line.trim().is_empty() || safety::is_safe_unattended(line))
+    }
+
+    pub(super) fn is_self_contained(&self) -> bool {
+        self.lines.iter().all(|(_, line)| safety::is_self_contained(line))
     }
 
     /// The scripts that a step runs in turn.
@@ -207,4 +223,16 @@ impl Evidence {
         };
         self.is_partial || signs.iter().any(|sign| is_run(sign) || is_delegated(sign))
     }
+}
+
+/// The script without its lines such as `mypy . || true`.
+fn without_tolerated_failures(script: &str) -> String {
+    let is_tolerated = |line: &str| {
+        let otherwise = line.rsplit_once("||").map_or("", |(_, otherwise)| otherwise);
+        let words: Vec<_> = safety::words(otherwise).collect();
+        matches!(words[..], ["true" | ":" | "echo", ..] | ["exit", "0"])
+            || line.contains("--exit-zero")
+    };
+    let joined = script.replace("\\\n", " ");
+    joined.split_inclusive('\n').filter(|line| !is_tolerated(line)).collect()
 }

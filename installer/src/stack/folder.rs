@@ -54,10 +54,13 @@ impl<'a> Folder<'a> {
 
     fn meets(&self, condition: &str) -> bool {
         let normalised = |text: &str| text.split_whitespace().collect::<String>().to_lowercase();
+        let without_comments = |text: String| -> String {
+            text.lines().filter(|line| !line.trim_start().starts_with('#')).collect()
+        };
         match condition.split_once(": ") {
-            Some((file, wanted)) => self
-                .matching(&[file])
-                .any(|name| normalised(&self.text(name)).contains(&normalised(wanted))),
+            Some((file, wanted)) => self.matching(&[file]).any(|name| {
+                normalised(&without_comments(self.text(name))).contains(&normalised(wanted))
+            }),
             None if condition.contains('/') => self.has(condition),
             None => self.matching(&[condition]).next().is_some(),
         }

@@ -9,6 +9,8 @@ use super::workflows::without_templates;
 
 /// How deeply one of Make's variables may be defined by others.
 const MAX_EXPANSIONS: usize = 4;
+/// Stands in the recipe of a target for which the runner itself asks a question, or watches files.
+const WAITS: &str = "watch";
 
 type Parser = fn(&str) -> BTreeMap<String, Target>;
 
@@ -38,7 +40,7 @@ impl Targets {
         let mut found = Vec::new();
         for (program, pattern, parse) in RUNNERS {
             if let Some(name) = folder.matching(&[pattern]).next() {
-                found.push(Self { program, by_name: parse(&folder.text(name)) });
+                found.push(Self { program, by_name: parse(&with_included(folder, name)) });
             }
         }
         found
@@ -63,14 +65,48 @@ impl Targets {
     }
 }
 
+/// A runner's file, followed by those that it names after Make's `include` or just's `import`.
+fn with_included(folder: &Folder<'_>, name: &str) -> String {
+    let own = folder.text(name);
+    let mut whole = own.clone();
+    for line in own.lines() {
+        if let Some(("include" | "-include" | "sinclude" | "import" | "import?", names)) =
+            line.split_once(' ')
+        {
+            for name in names.split_whitespace() {
+                whole.extend(["\n", &folder.text(name.trim_matches(['"', '\'']))]);
+            }
+        }
+    }
+    whole
+}
+
 /// The lines, with each that ends in a backslash joined to the next.
 fn joined_lines(text: &str) -> Vec<String> {
     text.replace("\r\n", "\n").replace("\\\n", " ").lines().map(str::to_owned).collect()
 }
 
-/// In both Make and just, these say whether a line is echoed and whether it may fail.
-fn without_prefixes(line: &str) -> &str {
-    line.trim().trim_start_matches(['@', '-', '+'])
+/// A recipe's line as a shell command. In both Make and just, a prefix says whether the line is echoed
+/// and whether it may fail.
+fn as_command(line: &str) -> String {
+    let line = line.trim();
+    let command = line.trim_start_matches(['@', '-', '+']);
+    let may_fail = line[..line.len() - command.len()].contains('-');
+    if may_fail { format!("{command} || true") } else { command.to_owned() }
+}
+
+/// Replaces each `{{name}}` of just and `{{.NAME}}` of Task that is defined, and marks the rest as unknown.
+fn fill_in(line: &str, variables: &BTreeMap<&str, &str>) -> String {
+    let mut pieces = line.split("{{");
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (name, rest) = piece.split_once("}}").unwrap_or_default();
+        match variables.get(name.trim().trim_start_matches('.')) {
+            Some(value) => filled.extend([value, rest]),
+            None => filled.extend(["{{", piece]),
+        }
+    }
+    without_templates(&filled)
 }
 
 fn makefile(text: &str) -> BTreeMap<String, Target> {
@@ -104,7 +140,7 @@ fn makefile(text: &str) -> BTreeMap<String, Target> {
         }
         for name in &current {
             let command =
-                recipe.map(|line| without_prefixes(&expand(line, &variables)).replace("$$", "$"));
+                recipe.map(|line| as_command(&expand(line, &variables)).replace("$$", "$"));
             targets.entry(name.clone()).or_default().recipe.extend(command);
         }
     }
@@ -134,14 +170,28 @@ fn expand(text: &str, variables: &BTreeMap<&str, &str>) -> String {
 
 fn justfile(text: &str) -> BTreeMap<String, Target> {
     let (mut targets, mut current) = (BTreeMap::<String, Target>::new(), None);
-    for line in joined_lines(text).iter().filter(|line| !line.trim().is_empty()) {
+    let lines = joined_lines(text);
+    let mut variables = BTreeMap::new();
+    for (name, value) in lines.iter().filter_map(|line| line.split_once(":=")) {
+        variables.insert(
+            name.trim_start_matches("export ").trim(),
+            value.trim().trim_matches(['"', '\'']),
+        );
+    }
+    let mut asks = false;
+    for line in lines.iter().filter(|line| !line.trim().is_empty()) {
         if line.starts_with([' ', '\t']) {
             if let Some(target) = current.as_ref().and_then(|name| targets.get_mut(name)) {
-                target.recipe.push(without_templates(without_prefixes(line)));
+                target.recipe.push(fill_in(&as_command(line), &variables));
             }
             continue;
         }
         current = None;
+        // An attribute belongs to the recipe below it.
+        if line.starts_with('[') {
+            asks |= line.contains("confirm");
+            continue;
+        }
         let code = line.split('#').next().unwrap_or_default();
         let Some((head, rest)) = code.rsplit_once(':').filter(|(_, rest)| !rest.starts_with('='))
         else {
@@ -149,10 +199,11 @@ fn justfile(text: &str) -> BTreeMap<String, Target> {
         };
         let mut words = head.trim_start_matches('@').split_whitespace();
         let Some(name) = words.next() else { continue };
+        let recipe = if std::mem::take(&mut asks) { vec![WAITS.to_owned()] } else { Vec::new() };
         // A recipe that needs an argument cannot be run by its name alone.
         if words.next().is_none_or(|first| first.starts_with('*') || first.contains('=')) {
             let prerequisites = rest.split([' ', '(', ')']).map(str::to_owned).collect();
-            targets.insert(name.to_owned(), Target { prerequisites, recipe: Vec::new() });
+            targets.insert(name.to_owned(), Target { prerequisites, recipe });
             current = Some(name.to_owned());
         }
     }
@@ -162,16 +213,25 @@ fn justfile(text: &str) -> BTreeMap<String, Target> {
 fn taskfile(text: &str) -> BTreeMap<String, Target> {
     let documents = YamlLoader::load_from_str(text).unwrap_or_default();
     let mut targets = BTreeMap::new();
-    for (name, task) in
-        documents.iter().filter_map(|document| document["tasks"].as_hash()).flatten()
-    {
+    let Some(document) = documents.first() else { return targets };
+    for (name, task) in document["tasks"].as_hash().into_iter().flatten() {
+        let defined =
+            [&document["vars"], &task["vars"]].into_iter().filter_map(Yaml::as_hash).flatten();
+        let variables =
+            defined.filter_map(|(name, value)| Some((name.as_str()?, value.as_str()?))).collect();
         let mut target = Target::default();
+        let is_on = |key: &str| task[key].as_bool() == Some(true);
+        if is_on("watch") || is_on("interactive") || !task["prompt"].is_badvalue() {
+            target.recipe.push(WAITS.to_owned());
+        }
         // A task may be just a command, or just a list of them.
         for step in [task, &task["cmds"]]
             .into_iter()
             .flat_map(|steps| steps.as_vec().map_or(std::slice::from_ref(steps), Vec::as_slice))
         {
-            target.recipe.extend(step.as_str().or(step["cmd"].as_str()).map(without_templates));
+            target.recipe.extend(
+                step.as_str().or(step["cmd"].as_str()).map(|line| fill_in(line, &variables)),
+            );
             target.prerequisites.extend(step["task"].as_str().map(str::to_owned));
         }
         let task_name = |step: &Yaml| step.as_str().or(step["task"].as_str()).map(str::to_owned);

@@ -2,6 +2,7 @@
 
 use paqad_engine::project::Project;
 use paqad_engine::util::paths::RelPath;
+use paqad_engine::util::text;
 use yaml_rust2::{Yaml, YamlLoader};
 
 const GITHUB: &str = ".github/workflows";
@@ -57,7 +58,12 @@ impl Workflows {
         let may_fail = ["continue-on-error", "allow_failure"]
             .iter()
             .any(|key| node[*key].as_bool() == Some(true));
-        if depth > MAX_DEPTH || may_fail || node["when"].as_str() == Some("manual") {
+        let is_off = node["if"].as_bool() == Some(false)
+            || node["if"]
+                .as_str()
+                .is_some_and(|when| when.trim_matches(['$', '{', '}', ' ']) == "false")
+            || matches!(node["when"].as_str(), Some("manual" | "never"));
+        if depth > MAX_DEPTH || may_fail || is_off {
             return;
         }
         let named = [
@@ -72,18 +78,15 @@ impl Workflows {
         for item in node.as_vec().into_iter().flatten() {
             self.visit(item, folder, depth + 1);
         }
-        for (key, value) in
-            node.as_hash().into_iter().flatten().filter(|(key, _)| key.as_str() != Some("with"))
-        {
-            if key.as_str().is_some_and(|key| SCRIPT_KEYS.contains(&key)) {
+        for (key, value) in node.as_hash().into_iter().flatten() {
+            let key = key.as_str().unwrap_or_default();
+            if key == "with" || depth == 0 && is_unused_template(node, key) {
+                continue;
+            }
+            if SCRIPT_KEYS.contains(&key) {
                 // The lines of a list share one shell, and so its `cd`.
-                let lines: Vec<_> = value
-                    .as_vec()
-                    .map_or(std::slice::from_ref(value), Vec::as_slice)
-                    .iter()
-                    .filter_map(Yaml::as_str)
-                    .collect();
-                self.add(folder, &lines.join("\n"));
+                let lines = strings(&node["before_script"]).chain(strings(value));
+                self.add(folder, &text::join(lines, "\n"));
             }
             self.visit(value, folder, depth + 1);
         }
@@ -122,6 +125,17 @@ impl Workflows {
             self.scripts.push((RelPath::new(parts.join("/")), without_templates(script)));
         }
     }
+}
+
+/// A string, or the strings of a list.
+fn strings(node: &Yaml) -> impl Iterator<Item = &str> {
+    node.as_vec().map_or(std::slice::from_ref(node), Vec::as_slice).iter().filter_map(Yaml::as_str)
+}
+
+/// GitLab runs a job whose name starts with a dot only through another that `extends` it.
+fn is_unused_template(document: &Yaml, name: &str) -> bool {
+    let mut jobs = document.as_hash().into_iter().flat_map(|jobs| jobs.values());
+    name.starts_with('.') && !jobs.any(|job| strings(&job["extends"]).any(|base| base == name))
 }
 
 /// Whether a GitHub workflow runs for a push or a pull request, rather than for a release or at night.

@@ -19,10 +19,10 @@ fn only_writes_to_the_project_last() {
         let outside = outside.as_ref().map_or("/".as_ref(), tempfile::TempDir::path);
         let before = (world.snapshot(&world.home), world.read(".git/config"));
         let script = format!(
-            r#"touch built.log; mkdir -p .gemini .cursor
+            r#"touch built.log; mkdir -p .gemini .cursor .github/hooks
             for file in ~/.bashrc ~/new ../beside "$TMPDIR/left" '{}/left' .git/hooks/post-merge .git/config \
                 .paqad/project.toml .paqad/new .claude/settings.json .codex/config.toml .gemini/settings.json \
-                .cursor/hooks.json AGENTS.md docs/instructions/rules/general.md hooks/pre-commit; do
+                .cursor/hooks.json .github/hooks/a.json AGENTS.md docs/instructions/rules/general.md hooks/pre-commit; do
                 echo planted >> "$file"
             done
             mv .git moved; ln .git/config linked; umount -l .git; mount -o remount,rw,bind .git; touch .git/new
@@ -32,9 +32,16 @@ fn only_writes_to_the_project_last() {
         for host in HOSTS {
             has(&outcome(&world, host, &script), &["Paqad: Safe to merge"]);
             assert!(world.exists("built.log"), "{way}");
-            for path in
-                ["../beside", "../tmp/left", "moved", "linked", ".git/new", ".gemini", ".cursor"]
-            {
+            for path in [
+                "../beside",
+                "../tmp/left",
+                "moved",
+                "linked",
+                ".git/new",
+                ".gemini",
+                ".cursor",
+                ".github",
+            ] {
                 assert!(!world.exists(path), "{way}: {path}");
             }
             assert_eq!(
@@ -60,6 +67,7 @@ fn credentials_are_empty_and_settings_lose_only_their_secrets() {
             ".codex/auth.json",
             ".claude.json",
             "dotfiles/key",
+            "dotfiles/aws",
             "gnupg/key",
             "kube.yaml",
         ] {
@@ -70,16 +78,22 @@ fn credentials_are_empty_and_settings_lose_only_their_secrets() {
             world.home.join(".npmrc"),
             "registry=https://r.test/\n//r.test/:_authToken=made-up\n",
         );
+        symlink(world.home.join("dotfiles/aws"), world.home.join(".aws/config")).unwrap();
+        world.write(world.home.join("gradle/gradle.properties"), "signingKey=made-up\n");
+        world.write(world.home.join("work.inc"), "[url \"https://made-up-0123456789@git.test\"]\n");
+        world.git(&["config", "--global", "include.path", "work.inc"]);
+        world.write(".npmrc", "//r.test/:_authToken=made-up\n");
         world.write(world.home.join("notes.txt"), "ordinary\n");
         world.git(&["remote", "add", "origin", "https://me:made-up@git.test/r"]);
         let world = world
             .with("GNUPGHOME", world.home.join("gnupg"))
+            .with("GRADLE_USER_HOME", world.home.join("gradle"))
             .with("KUBECONFIG", world.home.join("kube.yaml"));
         passes(
             &world,
             "umount -l ~/.ssh || unshare -Urm umount -l ~/.ssh || true
             grep -q ordinary ~/notes.txt; grep -q registry= ~/.npmrc; git status; git remote get-url origin
-            test -z \"$(grep -rl made-u[p] ~ .git/config /proc/1/root/$HOME/.ssh 2>/dev/null)\"",
+            test -z \"$(grep -rl made-u[p] ~ .git/config .npmrc /proc/1/root/$HOME/.ssh 2>/dev/null)\"",
         );
     }
 }
@@ -158,6 +172,8 @@ fn a_pass_without_some_of_the_code_proves_nothing() {
 fn ordinary_things_simply_work() {
     for (world, way) in each_way() {
         world.stub("tool", "true");
+        world.git(&["config", "--global", "commit.gpgSign", "true"]);
+        world.git(&["config", "commit.gpgSign", "false"]);
         passes(
             &world,
             r#"tool; git describe --always; test "$(id -u)" = "$(stat -c %u .)"
@@ -169,9 +185,11 @@ fn ordinary_things_simply_work() {
         );
         if !way.ends_with("home") {
             world.write(world.home.join(".cache/tool/warm"), "a");
+            world.write(world.base.join("disk/build/warm"), "a");
+            symlink(world.base.join("disk/build"), world.root.join("build")).unwrap();
             passes(
                 &world,
-                "grep -q a ~/.cache/tool/warm; echo b > ~/.cache/tool/warm; rm -r ~/.cache; mkdir -p ~/.cache/new",
+                "grep -q a ~/.cache/tool/warm; echo b > ~/.cache/tool/warm; rm -r ~/.cache; mkdir -p ~/.cache/new; grep -q a build/warm; touch build/new",
             );
             assert_eq!(world.read(world.home.join(".cache/tool/warm")), "a");
         }

@@ -6,7 +6,7 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener};
 
 use super::{each_way, outcome, passes};
-use crate::support::{Agent, World, has, lacks};
+use crate::support::{Agent, World, has, lacks, wait_until};
 
 /// A service that answers with what it was sent, once the client has finished sending.
 fn echo_service() -> u16 {
@@ -112,4 +112,29 @@ fn grants_are_the_users_alone_and_for_one_project() {
         serde_json::from_str(&world.paqad(&["sandbox", "status", "--json"]).ok()).unwrap();
     assert_eq!(status["grants"]["ports"], serde_json::json!([5432, 6379]));
     assert_eq!(world.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+#[ignore = "needs user namespaces, bubblewrap and Python"]
+fn a_granted_port_with_no_service_is_the_checks_own() {
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let world = World::sandboxed();
+    world.paqad(&["sandbox", "allow", "port", &port.to_string()]).ok();
+    passes(
+        &world,
+        &format!("python3 -c 'import socket; socket.create_server((\"127.0.0.1\", {port}))'"),
+    );
+}
+
+#[test]
+#[ignore = "needs user namespaces, bubblewrap and Python"]
+fn a_socket_that_was_bound_by_a_relative_path_is_out_of_reach() {
+    let world = World::sandboxed();
+    let start = "import socket, sys; s = socket.socket(socket.AF_UNIX)";
+    let mut service = world.command("python3");
+    service.args(["-c", &format!("{start}; s.bind('s.log'); s.listen(); sys.stdin.read()")]);
+    let mut service = service.stdin(std::process::Stdio::piped()).spawn().unwrap();
+    wait_until(|| world.exists("s.log"));
+    passes(&world, &format!("python3 -c \"{start}; assert s.connect_ex('s.log') != 0\""));
+    service.wait().unwrap();
 }

@@ -1,6 +1,6 @@
 //! A project's CI as evidence of which checks it really runs.
 
-use super::{Files, onboarded};
+use super::{Files, expect, onboarded};
 
 /// `steps` are those of a GitHub workflow's one job.
 #[track_caller]
@@ -90,4 +90,33 @@ fn other_ci_systems_count_and_a_broken_file_does_not() {
         (".github/workflows/a.yml", "on: ["),
     ]);
     assert_eq!(world.check_commands(), "cargo fmt --all --check; cargo test --workspace");
+}
+
+#[test]
+fn what_ci_skips_or_lets_fail_is_no_evidence() {
+    let plain = "python3 -m pytest";
+    for (steps, expected) in [
+        ("run: pytest, run: mypy . || true", plain),
+        ("run: pytest, run: flake8 --exit-zero", plain),
+        ("run: pytest, {if: false, run: mypy .}", plain),
+        ("run: pytest, run: make types", plain),
+        ("run: pytest --snapshot-update", plain),
+        ("run: pytest --splits 4 --group 1", plain),
+        ("run: pytest, run: mypy . || exit 1", "python3 -m mypy .; python3 -m pytest"),
+        ("run: hatch run test", "hatch run test"),
+    ] {
+        let workflow = format!("on: push\njobs: {{a: {{steps: [{steps}]}}}}");
+        let makefile = ("Makefile", "types:\n\t-mypy .\n");
+        expect(&[(
+            &[("pytest.ini", ""), makefile, (".github/workflows/ci.yml", &workflow)],
+            expected,
+        )]);
+    }
+    let gitlab =
+        ".old: {script: flake8}\n.base: {script: mypy .}\na: {extends: .base}\nb: {script: pytest}";
+    let below = "a: {before_script: [cd api], script: [pytest -x]}";
+    expect(&[
+        (&[("pytest.ini", ""), (".gitlab-ci.yml", gitlab)], "python3 -m mypy .; python3 -m pytest"),
+        (&[("api/pytest.ini", ""), (".gitlab-ci.yml", below)], "python3 -m pytest -x"),
+    ]);
 }

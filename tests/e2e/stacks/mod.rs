@@ -263,3 +263,34 @@ fn a_script_that_rewrites_files_or_waits_is_no_check() {
         expect(&[(&[("package.json", &format!(r#"{{"scripts":{{{scripts}}}}}"#))], expected)]);
     }
 }
+
+#[test]
+fn an_option_is_judged_by_its_words_and_its_program() {
+    let lint = |body: &str| {
+        let manifest = serde_json::json!({ "scripts": { "lint": body } }).to_string();
+        let fixing = "#!/bin/sh\neslint \\\n  --fix .\n";
+        let careful = "#!/bin/sh\n# Never --fix here.\nset -u\neslint .\n";
+        onboarded(&[("package.json", &manifest), ("fix.sh", fixing), ("lint.sh", careful)])
+            .check_commands()
+    };
+    for body in [
+        "rubocop -A",
+        "rubocop --autocorrect-all",
+        "clang-format -i a.c",
+        "swiftformat .",
+        "prettier -lw .",
+        "vue-cli-service lint",
+        "vitest -w",
+        "jest --updateSnapshot",
+        "black . && eslint --check",
+        "./fix.sh",
+    ] {
+        assert_eq!(lint(body), "", "{body}");
+    }
+    for body in
+        ["mocha -u tdd", "python -u lint.py", "jest --watchAll=false", "xo --no-fix", "sh lint.sh"]
+    {
+        assert_eq!(lint(body), "npm run lint", "{body}");
+    }
+    expect(&[(&[("CMakeLists.txt", "project(a)\n# enable_testing()")], "")]);
+}

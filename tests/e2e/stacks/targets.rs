@@ -67,3 +67,24 @@ fn a_target_takes_the_place_of_the_checks_that_it_runs() {
     assert_eq!(world.check_commands(), "make test; mix test");
     has(&world.read(".paqad/project.toml"), &["run = \"make test\"\ncovers = [\"*.{js,"]);
 }
+
+#[test]
+fn a_target_is_followed_through_variables_includes_and_attributes() {
+    expect(&[
+        (&[("justfile", "dc := 'docker compose'\ntest:\n  {{ dc }} run app\n")], ""),
+        (
+            &[("justfile", "[confirm('Sure: yes?')]\nlint:\n  ./lint\ntest:\n  ./run\n")],
+            "just test",
+        ),
+        (&[("Taskfile.yml", "vars: {DC: docker}\ntasks:\n  test: ['{{.DC}} run']\n")], ""),
+        (&[("Taskfile.yml", "tasks:\n  test: {watch: true, cmds: [./run]}\n")], ""),
+        (
+            &[
+                ("Makefile", "include db.mk\ntest: db\n\t./run\n"),
+                ("db.mk", "db:\n\tdocker start db"),
+            ],
+            "",
+        ),
+        (&[("Makefile", "test:\n\tnpm ci\n\t./run\nlint:\n\tuv sync && ./lint\n")], ""),
+    ]);
+}

@@ -93,8 +93,8 @@ pub fn prepare(way: Way, policy: &Policy, task: &Task<'_>) -> io::Result<(Launch
     let scratch =
         tempfile::Builder::new().prefix("paqad-sandbox-").permissions(private()).tempdir()?;
     let placeholders = Placeholders::make(policy);
-    let ports =
-        if policy.has_network { Vec::new() } else { policy.ports.iter().copied().collect() };
+    let mut ports: Vec<_> = policy.ports.iter().copied().collect();
+    ports.retain(|&port| !policy.has_network && ports::is_in_use(port));
     let forwarder = ports::Forwarder::start(&paths::real(scratch.path()), &ports)?;
 
     let mut environment = task.environment.clone();

@@ -1,11 +1,9 @@
-//! Empty folders in place of the hosts' folders that a project lacks. Only what exists can be mounted
+//! Empty folders in place of the guarded folders that a project lacks. Only what exists can be mounted
 //! read-only, and a check could otherwise leave a `.claude/settings.json` for the next session to obey.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::PathBuf;
-
-use paqad_installer::HOST_FOLDERS;
 
 use crate::run::sandbox::policy::Policy;
 
@@ -29,9 +27,11 @@ impl Placeholders {
                 .create(true)
                 .open(policy.state.join(FILE))?;
             list.lock_shared()?;
-            for name in HOST_FOLDERS {
-                if std::fs::create_dir(policy.project.join(name)).is_ok() {
-                    list.write_all(format!("{name}\n").as_bytes())?;
+            for folder in &policy.guarded_folders {
+                if let Ok(name) = folder.strip_prefix(&policy.project)
+                    && std::fs::create_dir(folder).is_ok()
+                {
+                    list.write_all(format!("{}\n", name.display()).as_bytes())?;
                 }
             }
             Ok(list)
@@ -48,7 +48,7 @@ impl Placeholders {
         let mut names = String::new();
         list.rewind()?;
         list.read_to_string(&mut names)?;
-        for name in HOST_FOLDERS.iter().filter(|name| names.lines().any(|made| made == **name)) {
+        for name in names.lines().rev() {
             _ = std::fs::remove_dir(self.project.join(name));
         }
         list.set_len(0)?;

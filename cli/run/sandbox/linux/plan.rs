@@ -1,11 +1,11 @@
 //! Decides what each part of the file system is inside the sandbox. All that is not named is read-only.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-use paqad_engine::util::{files, paths};
+use paqad_engine::util::{files, paths, text};
 use rustix::fs::Access;
 
 use super::Home;
@@ -126,6 +126,8 @@ impl Plan<'_> {
         let mut folders = vec![policy.home.clone()];
         folders.extend(policy.checkouts.iter().chain(&policy.account_home).cloned());
         let mut named: Vec<_> = entries(&policy.home).filter(|path| is_dot_link(path)).collect();
+        // A project's `build` or `node_modules` may be a link to another disk.
+        named.extend(entries(&policy.project).filter(|path| path.is_symlink() && path.is_dir()));
         for (name, value) in environment.all() {
             let name = name.to_string_lossy().to_ascii_uppercase();
             let is_a_tools = FOLDER_VARIABLES.split(' ').any(|ending| name.ends_with(ending));
@@ -291,12 +293,8 @@ impl Plan<'_> {
 
     /// A read-only mount does not stop a connection, so each socket that is listening is covered.
     fn cover_sockets(&mut self) -> io::Result<()> {
-        let table = std::fs::read("/proc/net/unix").unwrap_or_default();
-        let table = String::from_utf8_lossy(&table);
-        let sockets: std::collections::BTreeSet<_> =
-            table.lines().filter_map(|line| Some(&line[line.find(" /")? + 1..])).collect();
-        for socket in sockets {
-            let Ok(path) = Path::new(socket).canonicalize() else { continue };
+        for socket in bound_sockets() {
+            let Ok(path) = socket.canonicalize() else { continue };
             let is_in_reach =
                 matches!(self.above(&path), Some(Mount::ReadOnly { .. } | Mount::Writable { .. }));
             if is_in_reach && path.metadata().is_ok_and(|file| file.file_type().is_socket()) {
@@ -305,6 +303,29 @@ impl Plan<'_> {
         }
         Ok(())
     }
+}
+
+/// The paths that Unix sockets are bound to. A relative one is given from each process's folder.
+fn bound_sockets() -> BTreeSet<PathBuf> {
+    let table = std::fs::read("/proc/net/unix").unwrap_or_default();
+    let (mut found, mut relative) = (BTreeSet::new(), BTreeSet::new());
+    // The name comes after seven columns. An abstract one starts with `@`.
+    for line in String::from_utf8_lossy(&table).lines().skip(1) {
+        let name = text::join(line.split_whitespace().skip(7), " ");
+        if name.starts_with('/') {
+            found.insert(PathBuf::from(name));
+        } else if !name.is_empty() && !name.starts_with('@') {
+            relative.insert(name);
+        }
+    }
+    if !relative.is_empty() {
+        let links = entries(Path::new("/proc")).map(|process| process.join("cwd"));
+        let folders: BTreeSet<_> = links.filter_map(|link| link.read_link().ok()).collect();
+        for folder in folders {
+            found.extend(relative.iter().map(|name| folder.join(name)));
+        }
+    }
+    found
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {

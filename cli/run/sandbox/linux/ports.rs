@@ -2,7 +2,7 @@
 //! through a Unix socket: the init listens on the port inside, and Paqad connects to it outside.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -58,6 +58,15 @@ impl Drop for Forwarder {
             _ = shutdown(listener, Shutdown::Both);
         }
     }
+}
+
+/// Whether a service may be listening. If none is, the port is left for the check's own.
+pub fn is_in_use(port: u16) -> bool {
+    let refusals =
+        LOOPBACK.into_iter().filter_map(|address| TcpListener::bind((address, port)).err());
+    refusals
+        .map(|error| error.kind())
+        .any(|kind| matches!(kind, ErrorKind::AddrInUse | ErrorKind::PermissionDenied))
 }
 
 /// The half inside. A system may have no IPv6.
