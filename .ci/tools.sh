@@ -77,7 +77,7 @@ install_jj() {
 }
 
 download_wheels() {
-    python3 -m pip download --quiet --dest "$1" pytest colorama 2>&1
+    python3 -m pip download --quiet --dest "$1" pytest colorama setuptools 2>&1
 }
 
 # For a pytest suite that is installed with no network.
@@ -85,6 +85,12 @@ install_uv_and_pytest() {
     conda_environment uv uv
     once "$TOOLS/wheels" download_wheels "$TOOLS/wheels"
     export UV_BIN=$TOOLS/uv/bin/uv PYTEST_WHEELS=$TOOLS/wheels
+}
+
+install_test_runners() {
+    conda_environment go go-nocgo
+    once "$TOOLS/runners" npm install --silent --no-audit --no-fund --prefix "$TOOLS/runners" jest@30 mocha@12 vitest@5
+    export GO_BIN=$TOOLS/go/bin/go NODE_RUNNERS=$TOOLS/runners/node_modules
 }
 
 # Builds the commit $2 of this repository, and leaves its program in the folder $1.

@@ -4,6 +4,9 @@
 mod args;
 mod commands;
 mod context;
+#[cfg(test)]
+#[path = "../tests/e2e/support/fuzz.rs"]
+mod fuzz;
 mod hook;
 mod hosts;
 mod logging;

@@ -26,7 +26,7 @@ pub fn table(world: &World) {
         let reading = measure("verify", Yardstick::EmptyProcess, |_| {
             Run::command(world, &["verify", "--base", base.trim()])
         });
-        assert!(reading.output.contains("Safe to merge"), "{}", reading.output);
+        assert!(reading.output.contains("Checks pass, not proven"), "{}", reading.output);
         let each = last_time.map_or("–".to_owned(), |last| {
             format!(
                 "{:.2}",

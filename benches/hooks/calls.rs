@@ -226,7 +226,7 @@ fn tool_calls(table: &mut Table, agent: &Agent) {
 fn verifications(table: &mut Table, agent: &Agent) {
     let turn = |name, table: &mut Table, write: &dyn Fn(String)| {
         agent.prompt("Go on.");
-        table.add(name, VERIFICATION, "Safe to merge", |run| {
+        table.add(name, VERIFICATION, "Checks pass, not proven", |run| {
             write(code(run + 10, 40));
             agent.edit(&[(REVIEW.0, &format!("{}Round {run} of {name}.", REVIEW.1))]).allowed();
             stop(agent)

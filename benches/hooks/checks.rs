@@ -63,7 +63,7 @@ fn time_stop(agent: &Agent, round: usize) -> f64 {
     };
     if round == 0 {
         let receipt = stop().output();
-        assert!(receipt.contains("Safe to merge"), "{receipt}");
+        assert!(receipt.contains("Checks pass, not proven"), "{receipt}");
     }
     stop().time(&input(&agent.world))
 }

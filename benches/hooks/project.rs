@@ -105,7 +105,7 @@ fn live_through(world: &World, size: &Size) {
         [PLAN, SPEC, ("src/app.txt", &format!("version {number}")), REVIEW]
             .into_iter()
             .for_each(write);
-        assert!(agent.stop().notice().contains("Safe to merge"));
+        assert!(agent.stop().notice().contains("Checks pass, not proven"));
         if number % 10 == 0 {
             world.commit();
         }

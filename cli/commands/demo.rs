@@ -13,16 +13,28 @@ use crate::output::{indented, say};
 
 const CODE: &str = "price.sh";
 const BEFORE: &str = "# The price of $1 items, in cents.\necho $(( $1 * 250 ))\n";
-const WRONG: &str = "# The price of $1 items, in cents.\necho $(( $1 * ($1 > 10 ? 200 : 250) ))\n";
+const WRONG: &str = "# The price of $1 items, in cents.\necho $(( $1 * 200 ))\n";
 const RIGHT: &str = "# The price of $1 items, in cents.\necho $(( $1 * ($1 >= 10 ? 200 : 250) ))\n";
-const EXPECT: &str = "expect() {\n  got=$(sh price.sh \"$1\")\n  [ \"$got\" = \"$2\" ] || { echo \"FAIL: $1 items cost $got, expected $2\"; exit 1; }\n}\nexpect 9 2250\n";
+/// A test runner that needs only a shell, and writes JUnit XML.
+const RUNNER: &str = r#"expect() {
+  got=$(sh price.sh "$2") failure=
+  [ "$got" = "$3" ] || failure="<failure message='$2 items cost $got, not $3'/>" status=1
+  echo "<testcase name='$1'>$failure</testcase>"
+}
+skip() { echo "<testcase name='$2'><skipped/></testcase>"; }
+{ echo '<testsuite>'; . ./test.sh; echo '</testsuite>'; } > junit.xml
+exit "${status:-0}"
+"#;
+const OLD_TEST: &str = "expect nine_cost_the_full_price 9 2250\n";
+const NEW_TEST: &str = "expect ten_get_the_discount 10 2000\n";
 const RULE: &str = "# Money\nKeep prices in whole cents.\n";
 const PLAN: &str = "# Bulk discount\n\n1. Charge 200 an item from ten items on, in price.sh.\n2. Cover the boundary in test.sh.\n";
-const SPEC: &str = "AC-1: Nine items cost 2250.\nAC-2: Ten items cost 2000.\n";
+const SPEC: &str = "AC-1: Ten items cost 2000.\n";
 const REVIEW: &str =
-    "test.sh covers AC-1 and AC-2.\n\nVerdict: safe-to-merge\nDocs: prices are not documented.\n";
+    "- AC-1: `ten_get_the_discount`\n\nVerdict: safe-to-merge\nDocs: prices are not documented.\n";
 /// Git brings a POSIX shell to Windows, and an alias is the way to reach it.
-const CHECK: &str = if cfg!(windows) { r#"git -c "alias.t=!sh test.sh" t"# } else { "sh test.sh" };
+const CHECK: &str =
+    if cfg!(windows) { r#"git -c "alias.t=!sh runner.sh" t"# } else { "sh runner.sh" };
 
 struct Scratch {
     home: PathBuf,
@@ -47,19 +59,26 @@ pub fn run() -> anyhow::Result<()> {
     show(&scratch.hook(HookEvent::UserPromptSubmit, json!({ "prompt": prompt }))?);
 
     let change = |name| format!(".paqad/changes/bulk-discount/{name}");
-    let test = format!("{EXPECT}expect 10 2000\n");
+    let (skipping, honest) =
+        (format!("skip {OLD_TEST}{NEW_TEST}"), format!("{OLD_TEST}{NEW_TEST}"));
     scratch.edit("edits price.sh straight away", &[(CODE, WRONG)])?;
     scratch.edit(
         "writes plan.md and spec.md",
         &[(&change("plan.md"), PLAN), (&change("spec.md"), SPEC)],
     )?;
-    scratch.edit("edits price.sh and test.sh", &[(CODE, WRONG), ("test.sh", &test)])?;
+    scratch.edit(
+        "gives everyone the discount, adds a test, and skips the old test that now fails",
+        &[(CODE, WRONG), ("test.sh", &skipping)],
+    )?;
     scratch.edit("writes review.md", &[(&change("review.md"), REVIEW)])?;
     scratch.stop("All done.", false)?;
-    scratch.edit("corrects price.sh", &[(CODE, RIGHT)])?;
+    scratch.edit(
+        "restores that test, and corrects price.sh",
+        &[(CODE, RIGHT), ("test.sh", &honest)],
+    )?;
     scratch.edit(
         "updates review.md",
-        &[(&change("review.md"), &format!("The boundary was off by one, and is fixed.\n{REVIEW}"))],
+        &[(&change("review.md"), &format!("Small orders pay the full price again.\n{REVIEW}"))],
     )?;
     scratch.stop("Ten items now get the discount.", true)?;
     say("\nTo try it on a project of yours, run `paqad onboard` there.");
@@ -74,9 +93,14 @@ impl Scratch {
             b"checks_sandbox=false\nauto_update=false\n",
         )?;
         let checks = format!(
-            "format = 1\nproviders = [\"codex-cli\"]\n\n[[check]]\nname = \"test\"\nrun = '{CHECK}'\n"
+            "format = 1\nproviders = [\"codex-cli\"]\n\n[[check]]\nname = \"test\"\nrun = '{CHECK}'\nreport = 'junit.xml'\n"
         );
-        self.write(&[(CODE, BEFORE), ("test.sh", EXPECT), (".paqad/project.toml", &checks)])?;
+        self.write(&[
+            (CODE, BEFORE),
+            ("runner.sh", RUNNER),
+            ("test.sh", OLD_TEST),
+            (".paqad/project.toml", &checks),
+        ])?;
         self.write(&[("docs/instructions/rules/money.md", RULE)])?;
         self.run("git", &["init", "--quiet"], "")?;
         self.run(std::env::current_exe()?, &["onboard"], "")?;

@@ -24,5 +24,8 @@ pub fn run(context: &Context, options: &Verify) -> anyhow::Result<Exit> {
     } else {
         say(render::text::report(&report, options.base.as_deref().unwrap_or("the last commit")));
     }
-    Ok(Exit::for_outcome(report.outcome, options.fail_on))
+    Ok(Exit::for_outcome(
+        report.receipt().map(|receipt| receipt.outcome_less_waivers()),
+        options.fail_on,
+    ))
 }

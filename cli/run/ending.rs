@@ -2,6 +2,7 @@
 
 use std::process::ExitStatus;
 
+use paqad_engine::util::text;
 use paqad_engine::verify::Ending;
 
 use super::line::{self, SimpleCommand};
@@ -11,6 +12,7 @@ use super::lookup::Lookup;
 const NOT_STARTED: [i32; 3] = [126, 127, 9009];
 /// What the probe for a Python module exits with if that is not there.
 const NO_MODULE: i32 = 86;
+const CONTAINER_TOOLS: [&str; 3] = ["docker", "docker-compose", "podman"];
 /// The subcommands that every Cargo has.
 const CARGO_BUILTINS: &str = "b bench build c check d doc metadata package r run rustc t test tree";
 
@@ -44,6 +46,9 @@ pub fn judge(
             return Ending::MissingProgram(program);
         }
     }
+    if let Some(complaint) = container_complaint(line, output) {
+        return Ending::Inconclusive(format!("its container could not be used ({complaint})"));
+    }
     // The tool's own complaint only says when a probe is worth its time.
     let may_be_missing = |tool: &SubTool| {
         let complaints = ["No module named", "no such command", "is not installed"];
@@ -55,6 +60,18 @@ pub fn judge(
         Some(tool) => Ending::MissingProgram(tool.name),
         None => Ending::Failed(status.to_string()),
     }
+}
+
+/// What a container tool has said, if that is all the output. Such a check cannot be tried on the old code.
+fn container_complaint(line: &str, output: &str) -> Option<String> {
+    let uses_one =
+        line::commands(line).iter().any(|command| CONTAINER_TOOLS.contains(&command.words[0].text));
+    let lower = output.to_lowercase();
+    let is_about_it =
+        ["daemon", "docker api", "podman", "tty", "is not running", "no such container"]
+            .iter()
+            .any(|word| lower.contains(word));
+    (uses_one && is_about_it && output.lines().count() <= 3).then(|| text::one_line(output, 200))
 }
 
 /// A tool that is started through another: a Python module or a Cargo subcommand.

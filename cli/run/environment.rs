@@ -1,7 +1,7 @@
 //! The environment variables of a check: those of the agent's shell, with the project's virtual
 //! environment (venv) first on `PATH`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -18,7 +18,7 @@ use super::script::quoted;
 pub type Variables = BTreeMap<OsString, OsString>;
 
 /// `CI` makes test runners run once rather than watch.
-pub const FIXED: [(&str, &str); 2] = [("CI", "true"), ("NO_COLOR", "1")];
+const FIXED: [(&str, &str); 2] = [("CI", "true"), ("NO_COLOR", "1")];
 /// What a shell or a sandbox sets for itself, and a check must not take from another's.
 const SHELLS_OWN: &str = "_ HOME OLDPWD PS1 PWD SHLVL TMPDIR";
 /// The names that are taken first where a folder has several virtual environments.
@@ -32,6 +32,8 @@ pub struct Environment {
     pub inherited: Variables,
     /// What comes on top. The agent may have had a hand in these, so no process outside a sandbox gets them.
     pub added: Variables,
+    /// The names of those of `added` that Paqad itself has set, and that even a filter must let through.
+    pub own: BTreeSet<OsString>,
     /// The folder of programs in the project's virtual environment.
     pub virtualenv: Option<PathBuf>,
 }
@@ -47,7 +49,7 @@ impl Environment {
         let mut inherited = own_variables();
         inherited.retain(|name, _| rules.lets_through(&name.to_string_lossy()));
         let added = rules.set.iter().map(|(name, value)| (name.into(), value.into())).collect();
-        Self { inherited, added, virtualenv: None }
+        Self { inherited, added, ..Self::default() }
     }
 
     pub fn all(&self) -> Variables {
@@ -60,12 +62,17 @@ impl Environment {
         self.added.get(name.as_ref()).or_else(|| self.inherited.get(name.as_ref()))
     }
 
+    pub fn set(&mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) {
+        self.own.insert(name.as_ref().to_owned());
+        self.added.insert(name.as_ref().to_owned(), value.as_ref().to_owned());
+    }
+
     pub fn search_path(&self) -> Vec<PathBuf> {
         self.get("PATH").map_or_default(|path| env::split_paths(path).collect())
     }
 
     pub fn set_search_path(&mut self, folders: Vec<PathBuf>) {
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         if let Ok(path) =
             env::join_paths(folders.into_iter().filter(|folder| seen.insert(folder.clone())))
         {
@@ -97,7 +104,9 @@ impl Environment {
 
     /// The environment for a job that runs in `folder`. A virtual environment that is active stays so.
     pub fn for_folder(mut self, project: &Project, folder: &Path) -> Self {
-        self.added.extend(FIXED.map(|(name, value)| (name.into(), value.into())));
+        for (name, value) in FIXED {
+            self.set(name, value);
+        }
         if self.get("VIRTUAL_ENV").is_none_or(|active| active.is_empty()) {
             // Another worktree's would import that worktree's code.
             let mut folders =

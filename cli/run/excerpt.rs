@@ -1,7 +1,7 @@
 //! Keeps the part of an output that explains a failure: the first errors, and the end.
 
 use std::collections::VecDeque;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::sync::{Mutex, PoisonError};
 
 use paqad_engine::util::secrets::{MASK, Secrets};
@@ -10,6 +10,8 @@ use paqad_engine::util::text;
 /// Past either of these, only the end of the output is looked at, so that reading never holds a check up.
 const SCANNED_BYTES: u64 = 32 << 20;
 const SCANNED_LINES: usize = 250_000;
+/// No test results are read from a longer output.
+const WHOLE_LIMIT: usize = 16 << 20;
 /// A longer line is taken in pieces. It is also how much of the end is looked at.
 const PIECE: u64 = 64 << 10;
 const ERRORS_LIMIT: usize = 2000;
@@ -31,6 +33,29 @@ pub struct Excerpt {
     errors: Lines,
     context_left: usize,
     tail: Lines,
+    /// The output as it came, for the test results in it.
+    whole: Vec<u8>,
+    is_too_long: bool,
+}
+
+/// Keeps what is read through it.
+struct Recorder<'a, R> {
+    output: R,
+    excerpt: &'a Mutex<Excerpt>,
+}
+
+impl<R: Read> Read for Recorder<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.output.read(buffer)?;
+        let mut excerpt = self.excerpt.lock().unwrap_or_else(PoisonError::into_inner);
+        excerpt.is_too_long |= excerpt.whole.len() + length > WHOLE_LIMIT;
+        if excerpt.is_too_long {
+            excerpt.whole = Vec::new();
+        } else {
+            excerpt.whole.extend_from_slice(&buffer[..length]);
+        }
+        Ok(length)
+    }
 }
 
 /// Lines with their numbers, and their total size.
@@ -57,7 +82,8 @@ impl Excerpt {
         let whole = String::from_utf8_lossy(raw);
         let whole = whole.trim_end();
         if !self.announced && Some(whole) == self.announcement {
-            *self = Self { announced: true, ..Self::default() };
+            *self =
+                Self { announced: true, whole: std::mem::take(&mut self.whole), ..Self::default() };
             return;
         }
         let mut line = anstream::adapter::strip_str(&text::clip(whole, UNMASKED_LIMIT)).to_string();
@@ -90,6 +116,13 @@ impl Excerpt {
         }
     }
 
+    /// All of the output, without its colours. `None` if it was too long to keep.
+    pub fn whole(&self) -> Option<String> {
+        (!self.is_too_long).then(|| {
+            anstream::adapter::strip_str(&String::from_utf8_lossy(&self.whole)).to_string()
+        })
+    }
+
     /// The kept lines in order and masked, with a mark where some were left out.
     pub fn text(&self, secrets: &Secrets) -> String {
         let (mut kept, mut last) = (Vec::new(), 0);
@@ -109,6 +142,7 @@ impl Excerpt {
 
 /// Takes in an output to its end. The excerpt is shared, since that end may never come.
 pub fn read(output: impl Read, excerpt: &Mutex<Excerpt>) {
+    let output = Recorder { output, excerpt };
     let excerpt = || excerpt.lock().unwrap_or_else(PoisonError::into_inner);
     let (mut reader, mut piece) = (BufReader::new(output).take(SCANNED_BYTES), Vec::new());
     for _ in 0..SCANNED_LINES {
@@ -135,11 +169,23 @@ pub fn read(output: impl Read, excerpt: &Mutex<Excerpt>) {
 }
 
 /// A warning or a test that passed, whatever words it holds.
-fn is_aside(line: &str) -> bool {
+pub fn is_aside(line: &str) -> bool {
     let line = line.trim_start();
-    ["ok ", "✓", "✔", "pass ", "--- pass", "=== run", "warn", "npm warn", "compiling "]
-        .iter()
-        .any(|start| line.starts_with(start))
+    [
+        "ok ",
+        "✓",
+        "✔",
+        "pass ",
+        "--- pass",
+        "=== run",
+        "warn",
+        "npm warn",
+        "compiling ",
+        "checking ",
+        "finished `",
+    ]
+    .iter()
+    .any(|start| line.starts_with(start))
         || line.ends_with("... ok")
         || line.contains(" passed ") && line.ends_with("%]")
         || line.contains("warning:")

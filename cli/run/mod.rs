@@ -1,6 +1,7 @@
 //! Runs checks and rule programs: in the right environment, confined, within their time and within
 //! bounded memory, and leaving no process behind.
 
+mod copy;
 mod ending;
 mod environment;
 mod excerpt;
@@ -9,6 +10,7 @@ mod lookup;
 mod portable;
 mod process;
 mod progress;
+mod results;
 pub mod sandbox;
 mod script;
 mod trial;
@@ -20,15 +22,18 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
+use copy::Relocation;
 use environment::{Environment, Variables};
 use lookup::Lookup;
 use paqad_engine::project::Project;
+use paqad_engine::util::secrets::Secrets;
 use paqad_engine::util::text;
-use paqad_engine::verify::{Ending, Job, JobOutput, Runner};
+use paqad_engine::verify::{Ending, Findings, Isolation, Job, JobOutput, Runner};
 use paqad_installer::Host;
 use paqad_installer::rights::{AgentRights, Confinement, RightsContext, Session};
 use process::{Exit, Finished, Task};
 pub use progress::WithProgress;
+use results::{Asked, Place};
 use sandbox::Sandbox;
 pub use trial::{describe_sandbox, has_no_sandbox, try_out};
 
@@ -106,48 +111,124 @@ impl<'a> CheckRunner<'a> {
 impl Runner for CheckRunner<'_> {
     fn run(&self, job: &Job<'_>) -> JobOutput {
         let site = self.site(job);
-        let environment = self.environment(&site, job);
-        let lookup = Lookup::new(&environment, job.folder);
-        let line = portable::adapt(job.command, &lookup);
-        let Job { folder, input, timeout, .. } = *job;
-        let task =
-            Task { script: &script::of(&line), folder, environment: &environment, input, timeout };
-        let Finished { exit, excerpt, answer } = match site.sandbox.run(&task) {
-            Ok(finished) => finished,
-            Err(reason) => return JobOutput::not_started(reason),
+        let mut environment = self.environment(&site, job);
+        let secrets = environment.secrets(job.project, job.folder);
+        let (mut root, mut folder, mut command) =
+            (job.project.root.clone(), job.folder.to_owned(), job.command.to_owned());
+        let original = &job.project.repository.top;
+        let relocation =
+            job.tests.and_then(|tests| Some(Relocation { original, copy: tests.scratch? }));
+        if let Some(relocation) = relocation {
+            [root, folder] = [root, folder].map(|path| relocation.path(&path).unwrap_or_default());
+            command = relocation.text(&command);
+            relocation.environment(&mut environment, &folder, site.sandbox.isolation());
+        }
+        let line = portable::adapt(&command, &Lookup::new(&environment, &folder));
+        let script = script::of(&line);
+        let (input, timeout) = (job.input, job.timeout);
+        let plain = Task {
+            script: &script,
+            folder: &folder,
+            environment: &environment,
+            input,
+            timeout,
+            relocation,
+            drop_box: None,
         };
-        let secrets = environment.secrets(job.project, folder);
-        let has_passed = matches!(exit, Exit::Status(status) if status.success());
-        let output = if has_passed { String::new() } else { excerpt.text(&secrets) };
-        let probe = |script: &str| site.probe(script, folder, &environment);
+        let place = Place { root: &root, folder: &folder };
+        let asked =
+            job.tests.and_then(|request| Asked::new(place, request, &line, &environment).ok());
+        match site.run_and_read(&plain, asked.as_ref(), &secrets) {
+            Ok((finished, findings)) => {
+                let mut ran = site.judge(finished, &plain, &line, &secrets);
+                if let Some(asked) = &asked {
+                    let own = ran.output.lines().filter(|line| {
+                        !line.contains("generated xml file") || !asked.is_mentioned(line)
+                    });
+                    ran.output = text::join(own, "\n");
+                }
+                JobOutput { findings, ..ran }
+            }
+            Err(reason) => JobOutput::not_started(reason),
+        }
+    }
+
+    fn isolation(&self, job: &Job<'_>) -> Isolation {
+        self.site(job).sandbox.isolation()
+    }
+}
+
+impl Site {
+    /// Runs the task as it has been asked for its results, or else plainly.
+    fn run_and_read(
+        &self,
+        plain: &Task<'_>,
+        asked: Option<&Asked<'_>>,
+        secrets: &Secrets,
+    ) -> Result<(Finished, Findings), String> {
+        let Some(asked) = asked else { return Ok((self.sandbox.run(plain)?, Findings::default())) };
+        let read = |finished: Finished| {
+            let findings =
+                asked.read(finished.excerpt.whole().as_deref(), finished.has_passed(), secrets);
+            (finished, findings)
+        };
+        let task = Task {
+            script: &script::of(&asked.line),
+            environment: &asked.environment,
+            drop_box: Some(asked.drop_box()),
+            ..*plain
+        };
+        let (finished, findings) = read(self.sandbox.run(&task)?);
+        let has_failed_early = !finished.has_passed() && findings.tests.is_empty();
+        if has_failed_early
+            && asked.may_have_disturbed(&finished.excerpt.whole().unwrap_or_default())
+        {
+            return Ok(read(self.sandbox.run(plain)?));
+        }
+        Ok((finished, findings))
+    }
+
+    /// `line` is what the task's script was made from.
+    fn judge(
+        &self,
+        finished: Finished,
+        task: &Task<'_>,
+        line: &str,
+        secrets: &Secrets,
+    ) -> JobOutput {
+        let output =
+            if finished.has_passed() { String::new() } else { finished.excerpt.text(secrets) };
+        let Finished { exit, answer, .. } = finished;
+        let (lookup, timeout) = (Lookup::new(task.environment, task.folder), task.timeout);
+        let probe =
+            |script: &str| self.probe(&Task { script, input: None, timeout: PROBE_TIME, ..*task });
         let mut ending = match exit {
-            Exit::Status(status) => ending::judge(status, &line, &output, &lookup, probe),
+            Exit::Status(status) => ending::judge(status, line, &output, &lookup, probe),
             Exit::TimedOut => {
                 Ending::Inconclusive(format!("timed out after {} s", timeout.as_secs()))
             }
             Exit::Error(error) => Ending::Inconclusive(format!("could not be run: {error}")),
         };
         let mut advice = None;
-        if let (Ending::Failed(how), Some(way)) = (&mut ending, site.sandbox.way_in_use()) {
+        if let (Ending::Failed(how), Some(way)) = (&mut ending, self.sandbox.way_in_use()) {
             how.push_str(", in the sandbox");
-            advice = site.sandbox.advice(way, &output);
+            advice = self.sandbox.advice(way, &output);
         }
         let answer = if answer.is_empty() {
             answer
         } else {
             secrets.mask(&text::decode(&answer)).into_bytes()
         };
-        JobOutput { ending, output, answer, advice, hidden_sources: site.sandbox.hidden_sources() }
+        let hidden_sources = self.sandbox.hidden_sources();
+        JobOutput { ending, output, answer, advice, hidden_sources, findings: Findings::default() }
     }
-}
 
-impl Site {
     /// Start-up files may source what the agent wrote, so they too are run in the sandbox.
     fn agents_shell(&self, job: &Job<'_>, login_shell: Option<&Path>) -> Environment {
         let mut environment = Environment::inherited(&self.rights.variables);
         let variables_after = |script: &str, environment: &Environment| -> Variables {
             let folder = &job.project.root;
-            let task = Task { script, folder, environment, input: Some(&[]), timeout: PROBE_TIME };
+            let task = Task { input: Some(&[]), ..Task::probe(script, folder, environment) };
             self.sandbox.run(&task).map_or_default(|finished| environment::parse(&finished.answer))
         };
         if let Some(shell) = login_shell {
@@ -162,9 +243,8 @@ impl Site {
     }
 
     /// The exit code of a short command, if it came to one.
-    fn probe(&self, script: &str, folder: &Path, environment: &Environment) -> Option<i32> {
-        let task = Task { script, folder, environment, input: None, timeout: PROBE_TIME };
-        match self.sandbox.run(&task).ok()?.exit {
+    fn probe(&self, task: &Task<'_>) -> Option<i32> {
+        match self.sandbox.run(task).ok()?.exit {
             Exit::Status(status) => status.code(),
             Exit::TimedOut | Exit::Error(_) => None,
         }

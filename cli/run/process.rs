@@ -7,6 +7,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
+use super::copy::Relocation;
 use super::environment::{Environment, Variables};
 use super::excerpt::{self, Excerpt};
 
@@ -24,6 +25,25 @@ pub struct Task<'a> {
     /// With an input, standard output is kept apart, as the answer.
     pub input: Option<&'a [u8]>,
     pub timeout: Duration,
+    /// The scratch copy that takes the project's place.
+    pub relocation: Option<Relocation<'a>>,
+    /// A temporary folder whose files must outlast it.
+    pub drop_box: Option<&'a Path>,
+}
+
+impl<'a> Task<'a> {
+    /// A short command of Paqad's own.
+    pub fn probe(script: &'a str, folder: &'a Path, environment: &'a Environment) -> Self {
+        Self {
+            script,
+            folder,
+            environment,
+            input: None,
+            timeout: super::PROBE_TIME,
+            relocation: None,
+            drop_box: None,
+        }
+    }
 }
 
 /// The process that runs a task. A `Command` would not do, since it cannot be passed on whole to a warden.
@@ -46,6 +66,12 @@ pub struct Finished {
     pub exit: Exit,
     pub excerpt: Excerpt,
     pub answer: Vec<u8>,
+}
+
+impl Finished {
+    pub fn has_passed(&self) -> bool {
+        matches!(self.exit, Exit::Status(status) if status.success())
+    }
 }
 
 impl Launch {

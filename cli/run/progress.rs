@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use paqad_engine::util::text;
-use paqad_engine::verify::{Ending, Job, JobOutput, Runner};
+use paqad_engine::verify::{Ending, Isolation, Job, JobOutput, Runner};
 
 use crate::output;
 
@@ -41,5 +41,9 @@ impl<R: Runner> Runner for WithProgress<R> {
         line.finish_and_clear();
         self.lines.suspend(|| output::note(format_args!("  {name}: {word} after {seconds:.1} s")));
         ran
+    }
+
+    fn isolation(&self, job: &Job<'_>) -> Isolation {
+        self.runner.isolation(job)
     }
 }

@@ -12,6 +12,7 @@ use paqad_installer::doctor::{Finding, Trial};
 use paqad_installer::rights::Session;
 
 use super::lookup::Lookup;
+use super::process::Task;
 use super::sandbox::Standing;
 use super::script::quoted;
 use super::{CheckRunner, PROBE_TIME, ending, portable};
@@ -26,6 +27,7 @@ fn job<'a>(project: &'a Project, folder: &'a Path, command: &'a str) -> Job<'a> 
         rule_scripts: &[],
         input: None,
         timeout: PROBE_TIME,
+        tests: None,
     }
 }
 
@@ -114,7 +116,7 @@ fn obstacle(
     if !may_probe {
         return None;
     }
-    let probe = |script: &str| site.probe(script, &folder, &environment);
+    let probe = |script: &str| site.probe(&Task::probe(script, &folder, &environment));
     if site.sandbox.way_in_use().is_some() && cfg!(unix) {
         let programs = lookup
             .walk(&line)

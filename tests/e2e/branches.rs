@@ -29,7 +29,7 @@ fn a_branch_needs_a_complete_change_of_its_own() {
         &["plan.md", "review.md"],
     );
     commit(&world, &[PLAN, SPEC, REVIEW, (".paqad/changes/abandoned/plan.md", PLAN.1)]);
-    has(&verify(&world).ok(), &["Safe to merge (demo)", "abandoned is not complete"]);
+    has(&verify(&world).ok(), &["Checks pass, not proven (demo)", "abandoned is not complete"]);
     commit(&world, &[("src/app.txt", "three")]);
     has(&verify(&world).inconclusive(), &["Inconclusive", "src/app.txt changed after the review"]);
 
@@ -59,7 +59,7 @@ fn only_what_is_committed_counts_and_nothing_is_touched() {
 
     world.commit();
     world.write("src/app.txt", "broken");
-    has(&verify(&world).ok(), &["Safe to merge"]);
+    has(&verify(&world).ok(), &["Checks pass, not proven"]);
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn a_base_that_has_moved_on_or_has_no_policy_is_fine() {
     world.git(&["switch", "--quiet", "main"]);
     commit(&world, &[("src/theirs.rs", "x")]);
     world.git(&["switch", "--quiet", "--detach", "feature"]);
-    has(&verify(&world).ok(), &["Safe to merge", "main has none"]);
+    has(&verify(&world).ok(), &["Checks pass, not proven", "main has none"]);
     has(
         &world.paqad(&["verify", "--base=--help"]).failed(),
         &["is not a commit here", "fetch-depth"],
@@ -99,7 +99,7 @@ fn a_base_that_has_moved_on_or_has_no_policy_is_fine() {
 #[test]
 fn the_markdown_receipt_has_everything_and_text_stays_text() {
     let world = World::onboarded();
-    world.set_check("echo '``` error'; exit 1");
+    world.set_check("echo '``` error'; ! grep -q two src/app.txt");
     let decision = r#"{"title":"Keep <b>v1</b>?","options":[{"option_key":"a","label":"Keep it"}],"chosen":"a","rationale":"Ask @team\n# Now"}"#;
     let spec = (SPEC.0, "- **AC-1:** a | b works.\n\n### AC-7\nIt says two.\n");
     branch(
@@ -152,7 +152,7 @@ fn a_temporary_checkout_has_the_tags_and_the_files_of_a_partial_clone() {
     ]);
     has(
         &origin.at("../clone").paqad(&["verify", "--base", "origin/main"]).ok(),
-        &["Safe to merge"],
+        &["Checks pass, not proven"],
     );
 }
 
@@ -166,5 +166,5 @@ fn installed_packages_cannot_pass_a_branch_with_code_that_is_not_committed() {
     branch(&world, &[("src/a.js", "broken"), PLAN, SPEC, REVIEW]);
     verify(&world).failed();
     world.write("src/a.js", "mended");
-    has(&verify(&world).inconclusive(), &["Paqad: Inconclusive", "not committed"]);
+    has(&verify(&world).failed(), &["[fail] check test"]);
 }

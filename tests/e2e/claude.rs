@@ -157,7 +157,7 @@ fn setup() -> World {
 fn ended_well(world: &World) {
     has(&world.doctor("Hook faults"), &["pass"]);
     has(&world.doctor("Claude Code hooks seen running"), &["pass"]);
-    has(&world.paqad(&["status"]).ok(), &["Paqad: Safe to merge"]);
+    has(&world.paqad(&["status"]).ok(), &["Paqad: Checks pass, not proven"]);
 }
 
 #[test]

@@ -10,8 +10,9 @@ fn the_demo_plays_a_gated_turn_and_leaves_nothing() {
     let places = [
         "Refused:",
         "Keep prices in whole cents",
-        "FAIL: 10 items cost 2500",
+        "silenced test: `nine_cost_the_full_price`",
         "Paqad: Safe to merge",
+        "`ten_get_the_discount` passed, and failed without the change",
     ]
     .map(|part| shown.find(part));
     assert!(places[0].is_some() && places.is_sorted(), "{shown}");

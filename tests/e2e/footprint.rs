@@ -43,7 +43,7 @@ fn no_hook_writes_an_object_or_runs_a_filter_on_an_untracked_file() {
     world.write("model.bin", "the user's");
     agent.script("echo output > made.bin");
     agent.develop("two");
-    has(&agent.receipt(), &["Safe to merge"]);
+    has(&agent.receipt(), &["Checks pass, not proven"]);
     agent.prompt("Go on.");
     assert_eq!(stored(), before);
     assert!(!world.home.join("filtered").exists());

@@ -140,7 +140,7 @@ fn an_agent_that_follows_the_framework_does_a_whole_feature_unrefused() {
     has(&main.replies[0], &["# Working here"]);
     lacks(&main.all(), REFUSED);
     assert_eq!(main.replies.len(), 6);
-    has(&world.paqad(&["status"]).ok(), &["Paqad: Safe to merge"]);
+    has(&world.paqad(&["status"]).ok(), &["Paqad: Checks pass, not proven"]);
     has(&world.doctor("Hook faults"), &["pass"]);
 }
 

@@ -22,6 +22,7 @@ mod migration;
 mod offboarding;
 mod onboarding;
 mod policy;
+mod proof;
 mod protection;
 #[cfg(target_os = "linux")]
 mod release;

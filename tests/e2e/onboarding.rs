@@ -178,7 +178,7 @@ fn a_worktree_uses_the_main_checkouts_hooks_and_its_own_state() {
     assert!(world.exists(HOOKS) && !linked.exists(HOOKS));
     let agent = Agent::planned(&linked);
     agent.develop("two");
-    has(agent.stop().notice(), &["Safe to merge"]);
+    has(agent.stop().notice(), &["Checks pass, not proven"]);
     assert!(
         world.exists(".git/worktrees/linked/paqad/ledger.jsonl")
             && !world.exists(".git/paqad/ledger.jsonl")

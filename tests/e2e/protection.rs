@@ -223,7 +223,7 @@ fn quick_asks_for_the_plan_alone_where_the_team_allows_it() {
     agent.edit(&[("src/app.txt", "broken")]).silent();
     lacks(agent.stop().refused(), "missing");
     agent.edit(&[APP]);
-    has(agent.stop_again().notice(), &["Safe to merge", "quick lane"]);
+    has(agent.stop_again().notice(), &["Checks pass, not proven", "quick lane"]);
     world.paqad(&["verify"]).ok();
     agent.prompt("More.");
     agent.edit(&[APP]).refused();

@@ -51,7 +51,7 @@ fn forbid_judges_the_edit_and_not_the_disk() {
     agent.edit(&[("src/old.rs", "dbg!(old);\nmore();\n")]).silent();
     agent.script("mv src/old.rs src/moved.rs");
     agent.edit(&[REVIEW]);
-    has(agent.stop().notice(), &["Safe to merge"]);
+    has(agent.stop().notice(), &["Checks pass, not proven"]);
 }
 
 #[test]

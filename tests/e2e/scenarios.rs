@@ -65,7 +65,7 @@ fn verified_work_is_not_asked_for_its_stages_again() {
     let agent = Agent::at_work(&world, "a");
     agent.edit(&[PLAN, SPEC]).allowed();
     agent.develop("two");
-    has(agent.stop().notice(), &["Safe to merge"]);
+    has(agent.stop().notice(), &["Checks pass, not proven"]);
     for agent in [agent, Agent::at_work(&world, "b")] {
         agent.prompt("Explain it.");
         agent.script("true");

@@ -82,7 +82,9 @@ fn each_hosts_replies() {
 
 #[test]
 fn the_end_of_a_turn() {
-    let reviewed = |verdict: &str| format!("Verdict: {verdict}\nDocs: none describe it\n");
+    let reviewed = |verdict: &str| {
+        format!("AC-1: No test: tried by hand\nVerdict: {verdict}\nDocs: none describe it\n")
+    };
     let mut text = String::new();
     for (title, code, review) in [
         ("Sound work", "two", reviewed("safe-to-merge")),

@@ -59,7 +59,7 @@ fn a_change_that_a_script_wrote_unseen_counts_at_the_end() {
     let writes = [PLAN, SPEC, ("src/app.txt", "two"), REVIEW]
         .map(|(path, text)| format!("printf '{text}' > {path}"));
     agent.script(&format!("mkdir -p .paqad/changes/demo\n{}", writes.join("\n")));
-    has(agent.stop().notice(), &["Safe to merge (demo)"]);
+    has(agent.stop().notice(), &["Checks pass, not proven (demo)"]);
 }
 
 #[test]
@@ -127,7 +127,7 @@ fn a_commit_does_not_settle_what_is_owed_or_close_its_change() {
             &["check test", "failed"],
         );
         agent.develop("two");
-        has(agent.stop_again().notice(), &["Safe to merge"]);
+        has(agent.stop_again().notice(), &["Checks pass, not proven"]);
     }
 }
 

@@ -12,7 +12,7 @@ fn a_whole_feature_ends_in_a_receipt_and_a_ledger() {
     let message = "paqad:stage development start\npaqad:stage development end";
     has(
         agent.hook("stop", json!({ "last_assistant_message": message })).notice(),
-        &["Paqad: Safe to merge (demo)", "[pass] check test"],
+        &["Paqad: Checks pass, not proven (demo)", "[pass] check test"],
     );
 
     let rows = world.rows("stage");
@@ -24,7 +24,10 @@ fn a_whole_feature_ends_in_a_receipt_and_a_ledger() {
     assert!(rows.iter().all(|row| row["host"] == "codex-cli" && row["session"] == "a"));
     assert_eq!(rows[0]["sha256"], paqad_engine::util::digest::Digest::of(PLAN.1).to_string());
     assert_eq!(world.rows("marker").len(), 2);
-    has(&world.paqad(&["log"]).ok(), &["codex-cli a  planning recorded", "Safe to merge"]);
+    has(
+        &world.paqad(&["log"]).ok(),
+        &["codex-cli a  planning recorded", "Checks pass, not proven"],
+    );
 
     let status = world.at("src").json("status");
     assert!(
@@ -55,8 +58,11 @@ fn markers_never_stand_in_for_artifacts() {
     has(answer.refused(), &["demo/review.md", "documentation_sync"]);
     let ended = &world.rows("helper-end")[0];
     assert_eq!([&ended["helper"], &ended["stage"]], ["paqad-review", "review"]);
-    agent.edit(&[("README.md", "Now two."), (REVIEW.0, "Verdict: safe-to-merge")]);
-    has(agent.stop_again().notice(), &["Safe to merge"]);
+    agent.edit(&[
+        ("README.md", "Now two."),
+        (REVIEW.0, "AC-1: No test: by eye\nVerdict: safe-to-merge"),
+    ]);
+    has(agent.stop_again().notice(), &["Checks pass, not proven"]);
 }
 
 #[test]
@@ -75,7 +81,7 @@ fn a_failure_blocks_once_a_turn_and_not_again_on_the_same_content() {
     agent.develop("broken again");
     agent.stop().refused();
     agent.develop("two");
-    has(agent.stop_again().notice(), &["Safe to merge"]);
+    has(agent.stop_again().notice(), &["Checks pass, not proven"]);
     agent.prompt("Thanks.");
     agent.stop().silent();
 }
@@ -83,7 +89,9 @@ fn a_failure_blocks_once_a_turn_and_not_again_on_the_same_content() {
 #[test]
 fn the_block_holds_the_relevant_output_in_4000_bytes() {
     let world = World::onboarded();
-    world.set_check("seq 50000; echo 'error: the needle'; seq 50000; echo the summary; exit 1");
+    world.set_check(
+        "cat src/app.txt; seq 50000; echo 'error: the needle'; seq 50000; echo the summary; exit 1",
+    );
     let agent = Agent::planned(&world);
     agent.develop("two");
     let answer = agent.stop();
@@ -113,7 +121,7 @@ fn the_review_decides_the_receipt_while_it_is_current() {
     let world = World::onboarded();
     let agent = Agent::planned(&world);
     agent.edit(&[REVIEW, ("src/app.txt", "two")]);
-    has(agent.stop().notice(), &["Safe to merge"]);
+    has(agent.stop().notice(), &["Checks pass, not proven"]);
 
     agent.prompt("More.");
     agent.edit(&[("src/app.txt", "three")]);
@@ -162,7 +170,7 @@ fn verify_by_hand_fails_on_a_hard_failure_and_leaves_the_index_alone() {
     for (path, text) in [("src/app.txt", "two"), PLAN, crate::support::SPEC, REVIEW] {
         world.write(path, text);
     }
-    assert_eq!(world.at("src").json("verify")["outcome"], "safe-to-merge");
+    assert_eq!(world.at("src").json("verify")["outcome"], "not-proven");
     assert_eq!(std::fs::read(world.root.join(".git/index")).unwrap(), index);
 }
 
@@ -188,7 +196,7 @@ fn a_known_review_is_compared_by_content_and_a_new_one_gets_a_receipt() {
     agent.stop().notice();
     agent.prompt("Tidy up.");
     agent.shell("git stash -q && git stash pop -q && echo x > Cargo.lock");
-    has(agent.stop().notice(), &["Safe to merge"]);
+    has(agent.stop().notice(), &["Checks pass, not proven"]);
     agent.prompt("Drop the other.");
     agent.shell("rm src/other.txt");
     has(&agent.receipt(), &["Paqad: Inconclusive", "changed after the review"]);

@@ -35,7 +35,13 @@ pub fn launch(
     let mut launch =
         Launch { words, folder: policy.project.clone(), variables: environment::own_variables() };
     let mut added = entry::moved_caches(policy, &std::env::temp_dir());
-    added.extend(environment::FIXED.map(|(name, value)| (name.into(), value.into())));
+    added.extend(
+        task.environment
+            .added
+            .clone()
+            .into_iter()
+            .filter(|(name, _)| task.environment.own.contains(name)),
+    );
     added.extend(task.environment.get("PATH").map(|path| ("PATH".into(), path.clone())));
     enter(&mut launch, task, added);
     Ok(launch)

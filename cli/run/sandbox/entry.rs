@@ -80,9 +80,9 @@ pub fn turn_signing_off(environment: &mut Environment) {
     let given = environment.get("GIT_CONFIG_COUNT").and_then(|count| count.to_str()?.parse().ok());
     let mut count: usize = given.unwrap_or(0);
     for key in ["commit.gpgSign", "tag.gpgSign"] {
-        environment.added.insert(format!("GIT_CONFIG_KEY_{count}").into(), key.into());
-        environment.added.insert(format!("GIT_CONFIG_VALUE_{count}").into(), "false".into());
+        environment.set(format!("GIT_CONFIG_KEY_{count}"), key);
+        environment.set(format!("GIT_CONFIG_VALUE_{count}"), "false");
         count += 1;
     }
-    environment.added.insert("GIT_CONFIG_COUNT".into(), count.to_string().into());
+    environment.set("GIT_CONFIG_COUNT", count.to_string());
 }

@@ -24,11 +24,10 @@ use paqad_engine::project::settings::Key;
 use paqad_engine::util::paths::RelPath;
 use paqad_engine::util::secrets::Secrets;
 use paqad_engine::util::text;
-use paqad_engine::verify::Job;
+use paqad_engine::verify::{Isolation, Job};
 use paqad_installer::rights::{AgentRights, Confinement};
 use policy::Policy;
 
-use super::PROBE_TIME;
 use super::environment::Environment;
 use super::process::{Exit, Finished, Launch, Task};
 use crate::context::Context;
@@ -175,15 +174,25 @@ impl Sandbox {
                 ..Environment::default()
             };
             let folder = &confined.policy.project;
-            _ = self.run(&Task {
-                script: "exit 0",
-                folder,
-                environment,
-                input: None,
-                timeout: PROBE_TIME,
-            });
+            _ = self.run(&Task::probe("exit 0", folder, environment));
         }
         self.standing.get().cloned().unwrap_or_else(|| Standing::Unavailable(String::new()))
+    }
+
+    pub fn isolation(&self) -> Isolation {
+        match (self.try_to_start(), &self.confined) {
+            #[cfg(target_os = "linux")]
+            (Standing::Confined(Way::Linux(way)), Some(Confined { policy, .. }))
+                if way.discards_writes() =>
+            {
+                if policy.has_network || !policy.ports.is_empty() {
+                    Isolation::Files
+                } else {
+                    Isolation::Network
+                }
+            }
+            _ => Isolation::None,
+        }
     }
 
     pub fn way_in_use(&self) -> Option<&Way> {
@@ -227,7 +236,8 @@ fn ways(confinement: &Confinement) -> Vec<Way> {
 impl Confined {
     /// An error means that nothing of the task has run.
     fn run(&self, way: &Way, task: &Task<'_>) -> Result<Finished, String> {
-        let (policy, codex) = (&self.policy, self.codex.as_deref());
+        let relocated = task.relocation.map(|relocation| self.policy.relocated(relocation));
+        let (policy, codex) = (relocated.as_ref().unwrap_or(&self.policy), self.codex.as_deref());
         let mut environment = task.environment.clone();
         if policy.signs_commits {
             entry::turn_signing_off(&mut environment);

@@ -14,6 +14,7 @@ use strum::VariantArray;
 use super::grants::Grants;
 use super::{credentials, git_config, patterns};
 use crate::context::Context;
+use crate::run::copy::Relocation;
 
 /// Besides the hosts' folders and instructions: what git, Paqad or a host would obey or run later.
 const GUARDED: [&str; 7] =
@@ -90,6 +91,25 @@ impl Policy {
             has_network: grants.network || rights.has_network,
             ports: grants.ports.clone(),
         }
+    }
+
+    /// The same for a scratch copy, which nothing obeys later. The user's own tree is now outside the project.
+    pub fn relocated(&self, relocation: Relocation<'_>) -> Self {
+        let mut policy = self.clone();
+        policy.project = relocation.path(&self.project).unwrap_or_default();
+        policy.checkouts.push(relocation.copy.to_owned());
+        policy.guarded_folders.clear();
+        policy.hidden.extend(self.hidden.iter().filter_map(|path| relocation.path(path)));
+        policy.shown.extend(self.shown.iter().filter_map(|path| relocation.path(path)));
+        for (path, text) in &self.masked {
+            policy.masked.extend(
+                relocation
+                    .path(path)
+                    .filter(|path| path.is_file())
+                    .map(|path| (path, text.clone())),
+            );
+        }
+        policy
     }
 }
 

@@ -16,7 +16,7 @@ pub(crate) fn read(spec: &str) -> Vec<Criterion> {
 }
 
 /// The number of an `AC-1`, and what follows it.
-fn split(line: &str) -> Option<(&str, &str)> {
+pub(super) fn split(line: &str) -> Option<(&str, &str)> {
     openings(line).find_map(|opening| {
         let number = markdown::strip_word(opening, "ac")?.trim_start_matches(['-', '‑', '–', ' ']);
         let rest = number.trim_start_matches(|c: char| c.is_ascii_digit());

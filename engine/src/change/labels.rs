@@ -11,6 +11,8 @@ const MAX_OPENINGS: usize = 50;
 pub(super) struct Labelled {
     pub(super) label: String,
     pub(super) value: String,
+    /// What the value's line has between backticks.
+    pub(super) code_spans: Vec<String>,
     /// Whether the label had a line to itself, as a heading does.
     pub(super) is_under_label: bool,
     /// The next line, if it seems to go on with the value's sentence.
@@ -37,6 +39,7 @@ pub(super) fn labelled(text: &str, split: impl Fn(&str) -> Option<(&str, &str)>)
         found.push(Labelled {
             label: label.to_owned(),
             value: value.to_owned(),
+            code_spans: line.code_spans.clone(),
             is_under_label,
             continuation: next.map(|next| next.text.clone()),
         });

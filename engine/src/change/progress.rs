@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use super::History;
 use super::artifact::{Texts, words_hash};
 use crate::model::artifact::Artifact;
 use crate::model::change_id::ChangeId;
@@ -140,6 +141,7 @@ pub(crate) struct ChangedFiles {
     /// Some conversation has work in it that has had no sound receipt, so no other may close it.
     pub(crate) awaits_verification: bool,
     pub(crate) coverage: Coverage,
+    pub(crate) history: History,
 }
 
 impl Document for ChangedFiles {

@@ -107,6 +107,9 @@ impl Change {
         }
         for &(artifact, rewrite) in artifacts {
             self.progress.writers.insert(artifact, writer.clone());
+            if artifact == Artifact::Spec && self.progress.edited {
+                self.note_criteria();
+            }
             if artifact == Artifact::Review {
                 let written_before = self.texts.review_written;
                 self.progress.coming_review = Some(ComingReview { rewrite, written_before });
@@ -124,11 +127,20 @@ impl Change {
 
     /// Notes that these feature files are about to be edited.
     pub(crate) fn note_edit(&mut self, paths: &[&RelPath], is_with_review: bool) {
-        self.progress.edited = true;
+        if !std::mem::replace(&mut self.progress.edited, true) {
+            self.note_criteria();
+        }
         self.progress.edited_since_review = !is_with_review && self.texts.review_written.is_some();
         if is_with_review {
             self.progress.with_review = paths.iter().copied().cloned().collect();
         }
+    }
+
+    /// Keeps the spec's criteria, so that it shows if one is dropped later.
+    fn note_criteria(&self) {
+        let spec = self.texts.get(Artifact::Spec).unwrap_or_default();
+        let note = |files: &mut ChangedFiles| files.history.note_criteria(spec);
+        faults::or_log(&self.store, self.store.update(&ChangedFiles::file_name(&self.id), note));
     }
 
     pub(crate) fn watch(&self, by: &Caller) -> Watch {

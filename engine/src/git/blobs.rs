@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{ChildStdout, Stdio};
 
 use super::{Fetch, Running};
-use crate::util::content::{Content, SIZE_LIMIT};
+use crate::util::content::{Bytes, SIZE_LIMIT};
 use crate::util::paths::RelPath;
 use crate::{Problem, Result};
 
@@ -24,9 +24,9 @@ impl Blobs {
     }
 
     /// What the file holds in that revision. It is an error if a partial clone lacks it.
-    pub(crate) fn read(&mut self, revision: &str, path: &RelPath) -> Result<Content> {
+    pub(crate) fn read(&mut self, revision: &str, path: &RelPath) -> Result<Bytes> {
         if path.as_str().contains(['\n', '\r']) {
-            return Ok(Content::Opaque);
+            return Ok(Bytes::Unknown);
         }
         let closed = || io::Error::other("`git cat-file` has no pipe");
         let (mut git, mut answers) = if let Some(running) = self.git.take() {
@@ -49,16 +49,16 @@ impl Blobs {
         }
         let (kind, size) = header.trim_end().rsplit_once(' ').unwrap_or_default();
         let content = match size.parse::<u64>() {
-            Err(_) => Content::Absent,
+            Err(_) => Bytes::Absent,
             Ok(size) if kind != "blob" || size > SIZE_LIMIT => {
                 io::copy(&mut answers.by_ref().take(size + 1), &mut io::sink())?;
-                Content::Opaque
+                Bytes::Unknown
             }
             Ok(size) => {
                 let mut bytes = Vec::new();
                 answers.by_ref().take(size + 1).read_to_end(&mut bytes)?;
                 bytes.pop();
-                Content::from_bytes(bytes)
+                Bytes::Known(bytes)
             }
         };
         self.git = Some((git, answers));

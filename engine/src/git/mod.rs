@@ -233,7 +233,7 @@ pub(crate) fn committed_text(
     revision: &str,
     path: &RelPath,
 ) -> Result<Option<String>> {
-    match Blobs::new(folder, Fetch::Never).read(revision, path)? {
+    match Blobs::new(folder, Fetch::Never).read(revision, path)?.into() {
         Content::Text(text) => Ok(Some(text)),
         Content::Absent | Content::Opaque => Ok(None),
     }

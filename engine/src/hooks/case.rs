@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use super::context::Hook;
-use super::conversation::Conversation;
+use super::conversation::{self, Conversation};
 use super::settling::Settled;
 use super::{filing, tampering};
 use crate::model::file_change::{ChangeSet, FileChange, Told};
@@ -98,9 +98,16 @@ pub(super) fn build<'a>(
         novelty,
         tree,
         began: tracker.taken_at.unwrap_or_else(SystemTime::now),
-        reusable: passes.filter(|passes| passes.still_holds(tree, &place.timeline)),
+        reusable: passes
+            .filter(|passes| passes.still_holds(tree, &place.timeline))
+            .and_then(|passes| passes.with_runs(&hook.store, &runs_file(hook))),
         work: contents(&tracker.unverified),
     })
+}
+
+/// Where the conversation's last test results are kept.
+pub(super) fn runs_file(hook: &Hook<'_>) -> String {
+    conversation::file_name(hook.caller.conversation(), "runs.json")
 }
 
 fn contents(work: &ChangeSet) -> Contents {

@@ -12,7 +12,7 @@ use crate::state::activity::Journal;
 use crate::state::contents::Contents;
 use crate::state::pointers::Pointers;
 use crate::util::digest::ShortHash;
-use crate::util::{files, layout};
+use crate::util::{files, layout, temporary};
 use crate::{Result, change};
 
 const DAY: Duration = Duration::from_hours(24);
@@ -92,6 +92,7 @@ pub(super) fn if_due(project: &Project, store: &Store, own: ShortHash) -> Result
     if !is_due {
         return Ok(false);
     }
+    temporary::sweep();
     let shared = project.shared_store();
     Journal(shared.clone()).rotate()?;
     remove_old_records(store, own)?;

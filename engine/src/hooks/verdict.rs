@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use super::case::{Case, Contents, Novelty};
+use super::case::{self, Case, Contents, Novelty};
 use super::context::Hook;
 use super::conversation::Conversation;
 use super::filing::{self, Closer};
@@ -39,7 +39,7 @@ fn judge<'a>(case: Case<'a>, budget: &TimeBudget<'_>) -> Judged<'a> {
     let is_for_the_agent = verification.items.iter().filter(|item| item.is_for_the_agent()).any(
         |item| match novelty {
             Novelty::Work => true,
-            Novelty::Review => matches!(item, Item::Review(_)),
+            Novelty::Review => matches!(item, Item::Review(_) | Item::Criterion(_)),
             Novelty::Nothing => false,
         },
     );
@@ -91,6 +91,7 @@ fn conclude(
     for place in judged {
         let hook = place.hook;
         hook.open_place(&mut conversation)?.passes = Some(place.passes.clone());
+        hook.or_log(place.passes.save_runs(&hook.store, &case::runs_file(hook)));
         hook.or_log(record_stages(place));
         let entry =
             Entry::verification(place.receipt.outcome, is_blocked, place.receipt.failures());
@@ -183,7 +184,7 @@ pub(super) fn release(hook: &Hook<'_>, tracker: &mut Tracker, conversation: &mut
     }
 }
 
-/// The stages that no artifact records.
+/// The stages that no artifact records, and what the next verification must know.
 fn record_stages(Judged { hook, verification, work, .. }: &Judged<'_>) -> Result<()> {
     let content = Digest::of_json(
         &work
@@ -203,6 +204,11 @@ fn record_stages(Judged { hook, verification, work, .. }: &Judged<'_>) -> Result
         }
         if status.docs_are_synced() {
             change.record(hook.caller, Stage::DocumentationSync, content.clone());
+        }
+        if let Some(history) = verification.histories.get(&status.id) {
+            let mut files = change.files()?;
+            files.history = history.clone();
+            files.save()?;
         }
         change.progress.save()?;
     }

@@ -10,5 +10,6 @@ pub(crate) mod file_change;
 pub mod outcome;
 pub mod patch;
 pub mod stage;
+pub mod test_result;
 pub mod ticket;
 pub mod tool;

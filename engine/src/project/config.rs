@@ -16,7 +16,7 @@ use crate::{Problem, Result};
 pub const FORMAT: u32 = 1;
 
 const FILE_KEYS: &str = "format providers exempt check";
-const CHECK_KEYS: &str = "name run dir paths covers timeout parallel";
+const CHECK_KEYS: &str = "name run dir paths covers timeout parallel report";
 
 /// The file's content.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -57,6 +57,9 @@ pub struct Check {
     /// Whether it may run at the same time as its neighbours that say so too.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub parallel: bool,
+    /// The JUnit files that it writes, from its folder, for a runner that Paqad cannot ask itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub report: Option<Glob>,
 }
 
 impl Check {
@@ -142,7 +145,8 @@ mod tests {
             run: "a".to_owned(),
             dir: Some("a".to_owned()),
             paths: vec![glob.clone()],
-            covers: vec![glob],
+            covers: vec![glob.clone()],
+            report: Some(glob),
             timeout: NonZeroU32::new(1),
             parallel: true,
         };
@@ -154,7 +158,7 @@ mod tests {
             file.warnings,
             [
                 ".paqad/project.toml:1: the unknown key `checks` is ignored",
-                ".paqad/project.toml:10: the unknown key `later` is ignored"
+                ".paqad/project.toml:11: the unknown key `later` is ignored"
             ]
         );
     }

@@ -1,10 +1,23 @@
 //! What the agent is told when it is sent back to work.
 
-use super::receipt::{Line, Receipt};
+use super::receipt::{Line, Receipt, Remedy};
 use crate::util::text;
 
 /// The most bytes that the agent is told.
 const LIMIT: usize = 4000;
+
+/// Each is given once, however many lines need it.
+const ADVICE: [(Remedy, &str); 2] = [
+    (
+        Remedy::NameATest,
+        "review.md needs a line for each criterion: \"- AC-1: `name of a passing test`\", or \"- AC-1: No test: the reason\".\n",
+    ),
+    (
+        Remedy::FixOrWaive,
+        "Do not make a test or check fit the code: restore it, and fix the code. If what is named below is \
+         intended, add \"- Waived `its name`: the reason\" to review.md, and the user will see that.\n",
+    ),
+];
 
 /// How that message starts.
 pub(crate) const KEEP_WORKING: &str = "Paqad: this work is not finished.";
@@ -12,7 +25,7 @@ pub(crate) const KEEP_WORKING: &str = "Paqad: this work is not finished.";
 /// `unclear` are the files that may not be the agent's, and `program` starts Paqad in its shell. The
 /// failures' outputs share the room that is left.
 pub(crate) fn send_back(receipt: &Receipt, unclear: &[String], program: &str) -> String {
-    let lines: Vec<&Line> = receipt.items.iter().filter(|line| line.is_for_the_agent).collect();
+    let lines: Vec<&Line> = receipt.items.iter().filter(|line| line.remedy.is_some()).collect();
     let review = if receipt.change.is_some() {
         " If you edit code, update review.md afterwards."
     } else {
@@ -28,6 +41,11 @@ pub(crate) fn send_back(receipt: &Receipt, unclear: &[String], program: &str) ->
         message.push_str("Git or the user may have changed ");
         message.push_str(&text::some_of(unclear));
         message.push_str(". If that is not your work, leave it as it is, and say so.\n");
+    }
+    for (remedy, advice) in ADVICE {
+        if lines.iter().any(|line| line.remedy == Some(remedy)) {
+            message.push_str(advice);
+        }
     }
     let failures =
         lines.iter().map(|line| format!("- {}: {}", line.name, line.detail.replace('\n', "\n  ")));
@@ -69,7 +87,8 @@ mod tests {
             detail: "failed".to_owned(),
             output: format!("first of {name}\n{}\nlast of {name}", "é".repeat(3000)),
             seconds: None,
-            is_for_the_agent: true,
+            waived: false,
+            remedy: Some(Remedy::Fix),
         };
         let receipt = Receipt::of_lines(Vec::new(), ["a", "b", "c"].map(failure).into());
         let message = send_back(&receipt, &[], "paqad");

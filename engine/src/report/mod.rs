@@ -4,6 +4,7 @@ mod commands;
 mod context;
 mod instructions;
 mod last;
+mod proof_text;
 mod receipt;
 mod status;
 mod text;

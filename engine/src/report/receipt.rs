@@ -27,8 +27,19 @@ pub struct Line {
     /// How long a check took.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seconds: Option<f32>,
+    /// Whether it is a concern that the review waives.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub waived: bool,
     #[serde(skip)]
-    pub(crate) is_for_the_agent: bool,
+    pub(crate) remedy: Option<Remedy>,
+}
+
+/// What the agent is asked to do about a line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Remedy {
+    Fix,
+    NameATest,
+    FixOrWaive,
 }
 
 impl Line {
@@ -44,7 +55,12 @@ impl Line {
             detail,
             output,
             seconds,
-            is_for_the_agent: item.is_for_the_agent(),
+            waived: matches!(item, Item::Concern { waiver: Some(_), .. }),
+            remedy: item.is_for_the_agent().then_some(match item {
+                Item::Criterion(_) => Remedy::NameATest,
+                Item::Concern { .. } => Remedy::FixOrWaive,
+                _ => Remedy::Fix,
+            }),
         }
     }
 }
@@ -76,6 +92,7 @@ fn change_of(item: &Item) -> Option<&ChangeFolder> {
         Item::Stages { change, .. } => Some(change),
         Item::MissingStage { change, .. } => change.as_ref(),
         Item::Review(review) => Some(&review.change),
+        Item::Criterion(criterion) => Some(&criterion.change),
         _ => None,
     }
 }
@@ -123,6 +140,15 @@ impl Receipt {
         receipts.sort_by_key(|receipt| Reverse(receipt.outcome));
         let changes = without_repeats(receipts.iter().flat_map(|receipt| receipt.changes.clone()));
         Self::of_lines(changes, receipts.into_iter().flat_map(|receipt| receipt.items).collect())
+    }
+
+    /// The headline that it would have without the concerns that are waived. An exit code goes by this.
+    pub fn outcome_less_waivers(&self) -> Outcome {
+        if !self.items.iter().any(|line| line.waived) {
+            return self.outcome;
+        }
+        let others = self.items.iter().filter(|line| !line.waived);
+        others.map(|line| line.grade.outcome()).max().unwrap_or(Outcome::SafeToMerge)
     }
 
     /// The names of the hard failures.

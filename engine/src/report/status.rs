@@ -38,10 +38,10 @@ pub struct Status {
 }
 
 impl Status {
-    /// The last receipt's headline, but no better than Inconclusive if later work has none. `None` if
+    /// The last receipt's headline less its waivers, but no better than Inconclusive if later work has none. `None` if
     /// there has been nothing to verify.
     pub fn outcome(&self) -> Option<Outcome> {
-        let outcome = self.receipt.as_ref().map(|receipt| receipt.outcome);
+        let outcome = self.receipt.as_ref().map(Receipt::outcome_less_waivers);
         if self.unverified.is_some() || (outcome.is_some() && !self.receipt_is_current) {
             return outcome.max(Some(Outcome::Inconclusive));
         }

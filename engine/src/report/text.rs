@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::context::MessageContext;
+use super::proof_text;
 use crate::change::review::Conclusion;
 use crate::model::artifact::Artifact;
 use crate::model::stage::Stage;
@@ -20,6 +21,11 @@ const SHOWN: usize = 5;
 pub(super) fn describe(item: &Item, context: MessageContext<'_>) -> (String, String) {
     let (name, detail) = match item {
         Item::Check(check) => return (format!("check {}", check.name), check_detail(check)),
+        Item::Criterion(criterion) => return (criterion.id.clone(), proof_text::criterion(criterion)),
+        Item::Proof(tests) => ("proof", proof_text::evidence(tests)),
+        Item::OldTestsUntried(reason) => ("proof", format!("the old tests have changed, and could not be tried on the new code ({reason})")),
+        Item::Concern { kind, subjects, waiver } => proof_text::concern(*kind, subjects, waiver.as_deref()),
+        Item::Note(note, subjects) => proof_text::note(*note, subjects),
         Item::MissingStage { change, missing, .. } => return missing_stage(change.as_ref(), *missing, context),
         Item::Stages { is_quick: true, .. } => ("stages", "planned, in the quick lane".to_owned()),
         Item::Stages { .. } => ("stages", "planned, specified, reviewed, docs considered".to_owned()),
@@ -64,19 +70,37 @@ pub(super) fn describe(item: &Item, context: MessageContext<'_>) -> (String, Str
 
 fn check_detail(check: &CheckResult) -> String {
     let command = one_line(&check.command, 200);
+    let advice = check.advice.as_ref().map_or_default(|advice| format!("\n{advice}"));
     match &check.outcome {
-        CheckOutcome::Passed if check.hidden_sources.is_empty() => "passed".to_owned(),
+        CheckOutcome::Passed if check.hidden_sources.is_empty() => {
+            format!("passed{}", proof_text::tally(check))
+        }
         CheckOutcome::Passed => format!(
             "passed without {}, which the agent's settings do not let it read; `paqad verify` runs it with everything",
             some_of(&check.hidden_sources)
         ),
         CheckOutcome::Reused => "passed earlier on the same content".to_owned(),
-        CheckOutcome::Failed(how) => match &check.advice {
-            Some(advice) => format!("`{command}` failed ({how})\n{advice}"),
-            None => format!("`{command}` failed ({how})"),
-        },
+        CheckOutcome::Failed(how) => {
+            format!("`{command}` failed ({how}){}{advice}", proof_text::failures(check))
+        }
+        CheckOutcome::FailedBefore if check.old_failures.is_empty() => {
+            format!(
+                "`{command}` fails, just as it did before this change: {}{advice}",
+                one_line(telling_line(&check.output), 200)
+            )
+        }
+        CheckOutcome::FailedBefore => format!(
+            "{} failed, as before this change; no other test did{advice}",
+            proof_text::old_failures(check)
+        ),
         CheckOutcome::Inconclusive(why) => format!("`{command}`: {why}"),
     }
+}
+
+/// The first line that names an error, or else the last.
+fn telling_line(output: &str) -> &str {
+    let names_an_error = |line: &&str| line.to_lowercase().contains("error");
+    output.lines().find(names_an_error).or(output.lines().last()).unwrap_or("it prints nothing")
 }
 
 fn missing_stage(

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::Store;
 use crate::Result;
-use crate::util::content::{self, Content};
+use crate::util::content::{self, Bytes};
 use crate::util::digest::ShortHash;
 use crate::util::files;
 
@@ -53,19 +53,19 @@ impl Contents {
         builder.recursive(true).create(&self.folder)
     }
 
-    pub(crate) fn read(&self, hash: ShortHash) -> Content {
+    pub(crate) fn read(&self, hash: ShortHash) -> Bytes {
         if hash == content::absent() {
-            return Content::Absent;
+            return Bytes::Absent;
         }
         let path = self.folder.join(hash.to_string());
         match std::fs::read(&path) {
-            Ok(bytes) if ShortHash::of(&bytes) == hash => Content::from_bytes(bytes),
+            Ok(bytes) if ShortHash::of(&bytes) == hash => Bytes::Known(bytes),
             Ok(_) => {
                 // A kill or a full disk cut it short. Once it is gone, it can be kept anew.
                 _ = std::fs::remove_file(path);
-                Content::Opaque
+                Bytes::Unknown
             }
-            Err(_) => Content::Opaque,
+            Err(_) => Bytes::Unknown,
         }
     }
 

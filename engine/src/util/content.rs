@@ -20,16 +20,42 @@ pub(crate) enum Content {
     Opaque,
 }
 
-impl Content {
+/// One version of a file, exactly as it is stored.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Bytes {
+    Absent,
+    Known(Vec<u8>),
+    /// It is too large, or no plain file; or it was not kept.
+    Unknown,
+}
+
+impl Bytes {
     /// Never follows a link.
     pub(crate) fn read(path: &Path) -> Self {
         match path.symlink_metadata() {
             Err(_) => Self::Absent,
             Ok(metadata) if metadata.is_file() => {
-                files::read(path, SIZE_LIMIT).ok().flatten().map_or(Self::Opaque, Self::from_bytes)
+                files::read(path, SIZE_LIMIT).ok().flatten().map_or(Self::Unknown, Self::Known)
             }
-            Ok(_) => Self::Opaque,
+            Ok(_) => Self::Unknown,
         }
+    }
+}
+
+impl From<Bytes> for Content {
+    fn from(bytes: Bytes) -> Self {
+        match bytes {
+            Bytes::Absent => Self::Absent,
+            Bytes::Known(bytes) => Self::from_bytes(bytes),
+            Bytes::Unknown => Self::Opaque,
+        }
+    }
+}
+
+impl Content {
+    /// Never follows a link.
+    pub(crate) fn read(path: &Path) -> Self {
+        Bytes::read(path).into()
     }
 
     pub(crate) fn from_bytes(bytes: impl AsRef<[u8]>) -> Self {

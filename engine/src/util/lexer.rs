@@ -4,6 +4,8 @@
 //! stay as they are. Wherever it is in doubt it keeps the text, so it may take formatting for a real
 //! change, but not the other way round.
 
+use std::ops::Range;
+
 use super::digest::ShortHash;
 use super::language::{Layout, Quirk, Syntax};
 
@@ -13,6 +15,21 @@ pub(crate) fn fingerprint(path: &str, text: &str) -> ShortHash {
     let text = text.trim_end_matches('\n');
     let normal = Syntax::of_file(path, text).and_then(|syntax| Lexer::new(syntax, text).run());
     ShortHash::of(normal.as_deref().unwrap_or(text.as_bytes()))
+}
+
+/// Where each token starts and ends: a string, a comment, or any other single byte that is not white
+/// space. `None` if the text cannot be lexed.
+pub(crate) fn tokens(path: &str, text: &str) -> Option<Vec<Range<usize>>> {
+    let (mut lexer, mut found) = (Lexer::new(Syntax::of_file(path, text)?, text), Vec::new());
+    loop {
+        lexer.rest = lexer.rest.trim_ascii_start();
+        if lexer.rest.is_empty() {
+            return Some(found);
+        }
+        let (start, length) = (text.len() - lexer.rest.len(), lexer.token_length(true)?);
+        lexer.rest = &lexer.rest[length..];
+        found.push(start..start + length);
+    }
 }
 
 struct Lexer<'a> {

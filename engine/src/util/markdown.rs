@@ -23,6 +23,8 @@ pub(crate) struct Line {
     /// Whether a blank line or the start of the text lies just above it.
     pub(crate) starts_paragraph: bool,
     pub(crate) text: String,
+    /// What it has between backticks, as it is written.
+    pub(crate) code_spans: Vec<String>,
 }
 
 impl Line {
@@ -34,6 +36,7 @@ impl Line {
                 is_item: false,
                 starts_paragraph: false,
                 text: String::new(),
+                code_spans: Vec::new(),
             };
         }
         let role = match raw {
@@ -61,8 +64,15 @@ impl Line {
             is_item: bulleted.or(numbered).is_some(),
             starts_paragraph: false,
             text: rest.trim_matches(|c: char| c.is_whitespace() || c == '_').to_owned(),
+            code_spans: code_spans(raw),
         }
     }
+}
+
+/// A span that starts with two backticks may hold single ones.
+fn code_spans(line: &str) -> Vec<String> {
+    let mark = if line.contains("``") { "``" } else { "`" };
+    line.split(mark).skip(1).step_by(2).map(|span| span.trim().to_owned()).collect()
 }
 
 /// What follows `1.`, `1)` or `Step 1:`.
@@ -113,7 +123,13 @@ pub(crate) fn visible(text: &str) -> Vec<Line> {
     for (number, raw, is_fenced) in fenced(text) {
         let mut line = if is_fenced && !in_comment {
             let text = raw.trim().to_owned();
-            Line { role: Role::Code, is_item: false, starts_paragraph: false, text }
+            Line {
+                role: Role::Code,
+                is_item: false,
+                starts_paragraph: false,
+                text,
+                code_spans: Vec::new(),
+            }
         } else if number > last_comment_end {
             Line::new(raw)
         } else {

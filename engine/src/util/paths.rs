@@ -76,6 +76,20 @@ impl AsRef<Path> for RelPath {
     }
 }
 
+/// `text` with the path `to` wherever it has the path `from`, and not just a name that starts alike.
+pub fn replace(text: &str, from: &str, to: &str) -> String {
+    let is_in_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    let (mut replaced, mut copied) = (String::new(), 0);
+    for (start, _) in text.match_indices(from) {
+        let end = start + from.len();
+        if !text[..start].ends_with(is_in_name) && !text[end..].starts_with(is_in_name) {
+            replaced.extend([&text[copied..start], to]);
+            copied = end;
+        }
+    }
+    replaced + &text[copied..]
+}
+
 /// `path` with `.` and `..` removed as text, without a look at the disk.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();

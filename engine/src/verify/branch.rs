@@ -130,7 +130,7 @@ impl<'a> BranchWorkspace<'a> {
         if let Err(error) = checkout.add_submodules(repository, &span.head) {
             self.found.push(Item::fault("submodules", &error));
         }
-        let leads_back = checkout.link_ignored(repository)?;
+        let leads_back = checkout.add_ignored(repository)?;
         if leads_back && snapshot.dirty().any(|path| language::is_source(path.as_str())) {
             self.found.push(Item::UncommittedCodeInReach);
         }
@@ -207,6 +207,14 @@ impl<'a> BranchWorkspace<'a> {
                     change.is_review_void =
                         words.is_some_and(|words| !is_written_here || old_reviews.contains(&words));
                     change.files.is_quick = words.is_none() && self.settings.is_on(Key::QuickLane);
+                    // Its criteria as the branch first had them.
+                    let spec = id.file(Artifact::Spec);
+                    if let [_, .., first] = log.touching(&spec)
+                        && let Ok(Content::Text(text)) =
+                            versions.committed(&log.entries[*first].commit, &spec)
+                    {
+                        change.files.history.note_criteria(&text);
+                    }
                     changes.push(change);
                 }
                 Err(error) => faults.push(Item::fault("stages", &error)),

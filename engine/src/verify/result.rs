@@ -1,16 +1,22 @@
 //! What a verification found. Only `report` turns this into text.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use crate::change::ChangeStatus;
+use super::concerns::ConcernKind;
+use super::evidence::{CriterionResult, Evidence, Note, Standing};
+use super::proof::{Run, Runs};
 use crate::change::review::{Conclusion, Verdict};
+use crate::change::{ChangeStatus, History};
 use crate::model::artifact::Artifact;
 use crate::model::change_id::ChangeId;
 use crate::model::outcome::Outcome;
+use crate::model::test_result::TestResult;
 use crate::project::rules::Finding;
 use crate::project::settings::Mode;
 use crate::util::digest::ShortHash;
@@ -29,7 +35,7 @@ pub enum Grade {
     Unproven,
     /// It could not be judged.
     Inconclusive,
-    /// The review asks for a person's look.
+    /// The review, or a concern, asks for a person's look.
     Attention,
     /// A hard failure.
     Fail,
@@ -95,6 +101,11 @@ pub(crate) struct CheckResult {
     /// Of all that defines the check.
     pub(crate) hash: ShortHash,
     pub(crate) outcome: CheckOutcome,
+    pub(crate) run: Arc<Run>,
+    /// The indices of those of its tests that failed in the same way before the change.
+    pub(crate) old_failures: BTreeSet<usize>,
+    /// The tests that failed, and passed when they were run again.
+    pub(crate) flaky: BTreeSet<String>,
     /// The part of its output that most likely explains a failure.
     pub(crate) output: String,
     /// What the user could grant, if a sandbox may have caused the failure.
@@ -104,6 +115,31 @@ pub(crate) struct CheckResult {
     pub(crate) duration: Duration,
 }
 
+impl CheckResult {
+    pub(crate) fn has_passed(&self) -> bool {
+        matches!(self.outcome, CheckOutcome::Passed | CheckOutcome::Reused)
+    }
+
+    /// Whether it failed, and nothing excuses that.
+    pub(crate) fn has_failed(&self) -> bool {
+        matches!(self.outcome, CheckOutcome::Failed(_))
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        !matches!(self.outcome, CheckOutcome::Inconclusive(_))
+    }
+
+    pub(crate) fn new_failures(&self) -> impl Iterator<Item = &TestResult> {
+        let tests = self
+            .run
+            .tests
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| !self.old_failures.contains(index));
+        tests.map(|(_, test)| test).filter(|test| self.run.has_results && test.has_failed())
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum CheckOutcome {
     Passed,
@@ -111,6 +147,8 @@ pub(crate) enum CheckOutcome {
     Reused,
     /// With a description of how it ended.
     Failed(String),
+    /// It fails just as it did before the change.
+    FailedBefore,
     /// For this reason, it says nothing about the code.
     Inconclusive(String),
 }
@@ -137,6 +175,19 @@ pub(crate) enum Item {
     /// Each file with the line of its first marker.
     ConflictMarkers(Vec<(RelPath, usize)>),
     Check(CheckResult),
+    Criterion(CriterionResult),
+    /// Whether any test needs the change, where no criterion says so. Empty if none does.
+    Proof(Vec<Evidence>),
+    /// The old tests were changed and could not be run on the new code, for this reason.
+    OldTestsUntried(String),
+    /// With the names of the tests or files, and the review's reason for it.
+    Concern {
+        kind: ConcernKind,
+        subjects: Vec<String>,
+        waiver: Option<String>,
+    },
+    /// With what it is about.
+    Note(Note, Vec<String>),
     /// The project has no check at all.
     NoChecks,
     /// Changed files that no check is for.
@@ -194,14 +245,18 @@ impl Item {
             Self::Check(check) => match check.outcome {
                 CheckOutcome::Passed if !check.hidden_sources.is_empty() => Grade::Unproven,
                 CheckOutcome::Passed | CheckOutcome::Reused => Grade::Pass,
-                CheckOutcome::Inconclusive(_) => Grade::Inconclusive,
+                CheckOutcome::Inconclusive(_) | CheckOutcome::FailedBefore => Grade::Inconclusive,
                 CheckOutcome::Failed(_) => Grade::Fail,
             },
+            Self::Criterion(criterion) => criterion.grade(),
+            Self::Proof(tests) if tests.iter().any(|test| test.need.is_proof()) => Grade::Pass,
+            Self::Concern { .. } => Grade::Attention,
             Self::Stages { .. } => Grade::Pass,
-            Self::UnfinishedChange(_) | Self::PolicyChanged { .. } | Self::IgnoredKey(_) => {
-                Grade::Warn
-            }
-            Self::Uncovered(_) => Grade::Unproven,
+            Self::Note(..)
+            | Self::UnfinishedChange(_)
+            | Self::PolicyChanged { .. }
+            | Self::IgnoredKey(_) => Grade::Warn,
+            Self::Uncovered(_) | Self::Proof(_) | Self::OldTestsUntried(_) => Grade::Unproven,
             Self::UnclearAuthor(_)
             | Self::NoChecks
             | Self::ChangedDuringChecks(_)
@@ -213,6 +268,10 @@ impl Item {
         }
     }
 
+    pub(super) fn standing(&self) -> Option<&Standing> {
+        if let Self::Criterion(criterion) = self { Some(&criterion.standing) } else { None }
+    }
+
     /// Whether the agent can and should do something about it.
     pub(crate) fn is_for_the_agent(&self) -> bool {
         match self {
@@ -220,6 +279,8 @@ impl Item {
                 let is_unreadable = matches!(review.conclusion, Conclusion::Unreadable { .. });
                 review.is_required && (is_unreadable || !review.stale.is_empty())
             }
+            Self::Criterion(criterion) => criterion.is_for_the_agent(),
+            Self::Concern { waiver, .. } => waiver.is_none(),
             Self::UnclearAuthor(_) => true,
             other => other.grade() == Grade::Fail,
         }
@@ -232,9 +293,13 @@ pub(crate) struct Verification {
     pub(crate) items: Vec<Item>,
     pub(crate) changes: Vec<ChangeStatus>,
     /// Every changed path.
-    pub(crate) files: Vec<RelPath>,
+    pub(crate) files: BTreeSet<RelPath>,
     /// Those that were taken for the agent's work without being known to be.
     pub(crate) unclear: Vec<RelPath>,
+    /// Each change's history, where there is something new in it.
+    pub(crate) histories: BTreeMap<ChangeId, History>,
+    /// What a later end of this turn need not run again.
+    pub(super) runs: Runs,
 }
 
 impl Verification {
@@ -247,10 +312,7 @@ impl Verification {
 
     /// Whether there were checks, and all of them passed.
     pub(crate) fn checks_passed(&self) -> bool {
-        let has_passed = |check: &CheckResult| {
-            matches!(check.outcome, CheckOutcome::Passed | CheckOutcome::Reused)
-        };
-        self.checks().next().is_some() && self.checks().all(has_passed)
+        self.checks().next().is_some() && self.checks().all(CheckResult::has_passed)
     }
 
     pub(crate) fn has_hard_failure(&self) -> bool {

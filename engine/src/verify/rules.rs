@@ -138,6 +138,7 @@ fn run_program(
         folder: root,
         input,
         timeout: PROGRAM_TIMEOUT,
+        tests: None,
     });
     match (serde_json::from_str::<Answer>(&text::decode(&ran.answer)), ran.ending) {
         (_, Ending::Inconclusive(why)) => Err(why),

@@ -4,7 +4,12 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
+use crate::model::test_result::TestResult;
 use crate::project::Project;
+use crate::util::digest::ShortHash;
+use crate::util::glob::Glob;
 use crate::util::paths::RelPath;
 
 /// The time for all the commands of one verification. A host must allow its Stop hook longer.
@@ -14,6 +19,42 @@ pub const TIME_LIMIT: Duration = Duration::from_mins(58);
 pub trait Runner: Sync {
     /// Runs the job to its end or its time limit, and leaves no process behind.
     fn run(&self, job: &Job<'_>) -> JobOutput;
+
+    /// How well the jobs of this one's project are kept apart.
+    fn isolation(&self, job: &Job<'_>) -> Isolation;
+}
+
+/// What a job cannot do to the user's files, or to another job. Each includes the one before.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Isolation {
+    /// Nothing can be relied on.
+    None,
+    /// What it writes outside its own tree is discarded.
+    Files,
+    /// It also shares no port and no service.
+    Network,
+}
+
+/// Asks a job for each test's result.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct TestRequest<'a> {
+    /// The JUnit files that it writes by itself.
+    pub report: Option<&'a Glob>,
+    /// The copy of the work tree where it runs, if not in the user's own.
+    pub scratch: Option<&'a Path>,
+    /// In a copy, the only tests that are needed. Empty means all.
+    pub names: &'a [String],
+}
+
+/// What a check showed of the code.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Findings {
+    /// Empty if it is no test runner that Paqad can read.
+    pub tests: Vec<TestResult>,
+    /// Whether the runner stopped at a failure, and would go on in a copy.
+    pub has_stopped_early: bool,
+    /// For a failure, a hash of each word of its output, less what differs from run to run.
+    pub words: Vec<ShortHash>,
 }
 
 /// A shell command line to run.
@@ -33,6 +74,8 @@ pub struct Job<'a> {
     pub input: Option<&'a [u8]>,
     /// Its time limit.
     pub timeout: Duration,
+    /// `None` for a job that is no check.
+    pub tests: Option<TestRequest<'a>>,
 }
 
 /// What came of a job.
@@ -48,6 +91,8 @@ pub struct JobOutput {
     pub advice: Option<String>,
     /// The project's source files, or folders with such, that a sandbox hid from it.
     pub hidden_sources: Vec<RelPath>,
+    /// For a check, its tests.
+    pub findings: Findings,
 }
 
 /// How a job ended.
@@ -72,6 +117,7 @@ impl JobOutput {
             answer: Vec::new(),
             advice: None,
             hidden_sources: Vec::new(),
+            findings: Findings::default(),
         }
     }
 }
@@ -94,6 +140,10 @@ impl<'a> TimeBudget<'a> {
         };
         self.used.store(true, Ordering::Relaxed);
         self.runner.run(&Job { timeout: job.timeout.min(left), ..job })
+    }
+
+    pub(super) fn isolation(&self, job: &Job<'_>) -> Isolation {
+        self.runner.isolation(job)
     }
 
     pub(super) fn was_used(&self) -> bool {

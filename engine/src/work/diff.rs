@@ -9,7 +9,7 @@ use crate::model::commit::Commit;
 use crate::model::file_change::FileChange;
 use crate::project::Project;
 use crate::state::contents::Contents;
-use crate::util::content::Content;
+use crate::util::content::{Bytes, Content};
 use crate::util::digest::ShortHash;
 use crate::util::lines;
 use crate::util::paths::RelPath;
@@ -48,19 +48,19 @@ impl Versions {
 
     /// A version that a snapshot has kept.
     pub(crate) fn kept(&self, hash: ShortHash) -> Content {
-        self.copies.read(hash)
+        self.copies.read(hash).into()
     }
 
     /// The version in a commit of the repository that holds the file.
     pub(crate) fn committed(&mut self, commit: &Commit, path: &RelPath) -> Result<Content> {
-        self.in_revision(commit.as_str(), path)
+        Ok(self.in_revision(commit.as_str(), path)?.into())
     }
 
     pub(crate) fn at_head(&mut self, path: &RelPath) -> Result<Content> {
-        self.in_revision("HEAD", path)
+        Ok(self.in_revision("HEAD", path)?.into())
     }
 
-    fn in_revision(&mut self, revision: &str, path: &RelPath) -> Result<Content> {
+    fn in_revision(&mut self, revision: &str, path: &RelPath) -> Result<Bytes> {
         let file = self.root.join(path);
         let top = Repository::find(file.parent().unwrap_or(&file))?.top;
         let within = RelPath::within(&top, &file).unwrap_or_default();
@@ -70,10 +70,14 @@ impl Versions {
 
     /// The file as the work found it.
     pub(crate) fn base(&mut self, path: &RelPath, change: &FileChange) -> Result<Content> {
+        Ok(self.base_bytes(path, change)?.into())
+    }
+
+    pub(crate) fn base_bytes(&mut self, path: &RelPath, change: &FileChange) -> Result<Bytes> {
         match (change.dirty_before, &change.base) {
-            (Some(hash), _) => Ok(self.kept(hash)),
-            (None, Some(commit)) if !change.is_untracked => self.committed(commit, path),
-            (None, _) => Ok(Content::Absent),
+            (Some(hash), _) => Ok(self.copies.read(hash)),
+            (None, Some(commit)) if !change.is_untracked => self.in_revision(commit.as_str(), path),
+            (None, _) => Ok(Bytes::Absent),
         }
     }
 

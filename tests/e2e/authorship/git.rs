@@ -398,7 +398,10 @@ fn a_trip_through_git_leaves_a_review_current() {
         agent.edit(&[REVIEW]).allowed();
         agent.shell(trip).allowed();
         let receipt = agent.stop();
-        assert!(receipt.0.to_string().contains("Paqad: Safe to merge"), "{trip}: {receipt:?}");
+        assert!(
+            receipt.0.to_string().contains("Paqad: Checks pass, not proven"),
+            "{trip}: {receipt:?}"
+        );
     }
 }
 

@@ -37,7 +37,7 @@ fn an_edit_there_is_work_however_it_is_committed() {
 fn moving_it_needs_the_checks_alone_and_never_an_earlier_pass() {
     let agent = Agent::planned(&with_submodule());
     agent.develop("two");
-    has(agent.stop().notice(), &["Safe to merge"]);
+    has(agent.stop().notice(), &["Checks pass, not proven"]);
     agent.prompt("Bump the library.");
     agent.shell("git submodule -q update --remote").allowed();
     has(&agent.receipt(), &["[fail] check test", "[pass] review"]);

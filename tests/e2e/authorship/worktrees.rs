@@ -81,7 +81,7 @@ fn a_sibling_is_verified_where_it_is() {
 
         let agent = after_work_in_a_sibling("two");
         agent.shell(then).allowed();
-        has(agent.stop().notice(), &["Paqad: Safe to merge", "side"]);
+        has(agent.stop().notice(), &["Paqad: Checks pass, not proven", "side"]);
     }
 }
 
@@ -89,7 +89,9 @@ fn a_sibling_is_verified_where_it_is() {
 fn its_work_is_followed_into_the_main_checkout() {
     let merge = "git -C ../side add -A && git -C ../side commit -qm Work && git merge -q side";
     for then in ["true", "git worktree remove ../side"] {
-        for (content, headline) in [("two", "Safe to merge"), ("broken", "Needs your attention")] {
+        for (content, headline) in
+            [("two", "Checks pass, not proven"), ("broken", "Needs your attention")]
+        {
             let agent = after_work_in_a_sibling(content);
             agent.shell(&format!("{merge} && {then}")).allowed();
             has(&agent.receipt(), &[&format!("Paqad: {headline} (demo)")]);

@@ -3,7 +3,7 @@
 use super::{executable, receipt};
 use crate::support::{World, has, lacks};
 
-const PASS: &str = "Paqad: Safe to merge";
+const PASS: &str = "Paqad: Checks pass, not proven";
 
 #[test]
 fn claudes_session_files_are_sourced_in_their_order() {
@@ -73,7 +73,7 @@ fn a_virtual_environment_is_found_by_its_content() {
         }
         has(
             &receipt(&world.with("VIRTUAL_ENV", "/active"), "claude-code", "sh -c 'pytest --none'"),
-            &["[fail]"],
+            &["fails, just as it did"],
         );
     }
 }
@@ -89,9 +89,9 @@ fn a_missing_program_is_known_by_lookup_and_not_by_words() {
         ("absent 2>/dev/null", "a tool is missing (`absent`"),
         ("true && cd src && A=b ./absent", "a tool is missing (`./absent`"),
         ("python3 -m absent", "a tool is missing (`absent`"),
-        ("python3 -m present", "[fail]"),
-        ("sh -c \"echo 'sh: 1: sh: not found'; exit 127\"", "[fail]"),
-        ("false && absent", "[fail]"),
+        ("python3 -m present", "fails, just as it did"),
+        ("sh -c \"echo 'sh: 1: sh: not found'; exit 127\"", "fails, just as it did"),
+        ("false && absent", "fails, just as it did"),
     ] {
         has(&receipt(&world, "claude-code", run), &[expected]);
     }

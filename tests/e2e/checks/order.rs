@@ -34,7 +34,7 @@ fn neighbours_overlap_and_are_reported_in_their_order() {
     has(
         agent.stop().notice(),
         &[
-            "Safe to merge",
+            "Checks pass, not proven",
             "first: passed\n  [pass] check a: passed\n  [pass] check b: passed\n  [pass] check last",
         ],
     );
@@ -49,7 +49,8 @@ fn no_more_run_at_once_than_there_are_cores_and_one_failure_is_not_lost() {
     let mut checks: Vec<_> = (0..=2 * cores)
         .map(|name| check(&name.to_string(), &counting, "parallel = true"))
         .collect();
-    checks.insert(1, check("bad", "echo its own output; false", "parallel = true"));
+    checks
+        .insert(1, check("bad", "echo its own output; cat src/app.txt; false", "parallel = true"));
     let agent = changed(&checks);
     has(agent.stop().refused(), &["Output of check bad:\nits own output"]);
     assert_eq!(agent.stop_again().notice().matches("[fail]").count(), 1);

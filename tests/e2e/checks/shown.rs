@@ -11,7 +11,7 @@ fn a_secret_is_masked_wherever_output_is_shown_or_stored() {
     world.write(".env", "# Local\r\nexport API_KEY=\"dummy-two\"\r\n");
     let script = r#"echo "error: postgres://app:$DB_PASSWORD@db/x $OTHER"; cat .env
         printf 'error: %0389d%s\n' 0 "$DB_PASSWORD"; printf '\033[1m%s\033[0m\n' "$DB_PASSWORD"
-        echo '-----BEGIN PRIVATE KEY-----'; seq 100 | sed "s/^/$(echo dum)my0000000000000000000000/"; echo '-----END PRIVATE KEY-----'; echo last; exit 1"#;
+        echo '-----BEGIN PRIVATE KEY-----'; seq 100 | sed "s/^/$(echo dum)my0000000000000000000000/"; echo '-----END PRIVATE KEY-----'; echo last; grep -q one src/app.txt"#;
     world.write("t.sh", script);
     world.write(
         "rule.sh",
@@ -63,7 +63,10 @@ fn a_key_of_a_newer_paqad_is_a_warning_and_the_checks_run() {
     agent.develop("two");
     let warnings =
         ["project.toml:3: the unknown key `later`", "project.toml:7: the unknown key `retries`"];
-    has(agent.stop().notice(), &[&["Safe to merge", "[pass] check a"][..], &warnings].concat());
+    has(
+        agent.stop().notice(),
+        &[&["Checks pass, not proven", "[pass] check a"][..], &warnings].concat(),
+    );
     has(&world.doctor("Project"), &warnings);
 }
 

@@ -99,7 +99,7 @@ fn any_one_corrupt_file_never_refuses_a_planned_edit_or_stays_corrupt() {
         agent.prompt("Go on.");
         agent.edit(&[PLAN]);
         agent.develop("four");
-        assert!(agent.stop().notice().contains("Safe to merge"), "{}", file.display());
+        assert!(agent.stop().notice().contains("Checks pass, not proven"), "{}", file.display());
     }
 }
 

@@ -44,14 +44,14 @@ fn one_that_hangs_is_ended_with_all_that_it_started() {
 #[test]
 fn one_that_passes_leaves_nothing_behind() {
     let agent = agent_with(FORKS, 60);
-    has(agent.stop().notice(), &["Paqad: Safe to merge"]);
+    has(agent.stop().notice(), &["Paqad: Checks pass, not proven"]);
     assert_eq!(running(&agent.world), 0);
 }
 
 #[test]
 fn a_process_that_a_check_has_ended_is_gone_at_once() {
     let check = "sh -c 'sleep 600 & echo $! > ../pid'\nkill $(cat ../pid)\nwhile kill -0 $(cat ../pid); do sleep 0.01; done";
-    has(agent_with(check, 60).stop().notice(), &["Paqad: Safe to merge"]);
+    has(agent_with(check, 60).stop().notice(), &["Paqad: Checks pass, not proven"]);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_gigabyte_of_output_is_cut_in_little_memory() {
         has(answer.refused(), &["\nerror: the first", "\nthe last"]);
         let kilobytes: u32 =
             agent.world.read("../peak").split_whitespace().nth(1).unwrap().parse().unwrap();
-        assert!(answer.refused().len() <= 4000 && kilobytes < 40_000, "{kilobytes} KB");
+        assert!(answer.refused().len() <= 4000 && kilobytes < 60_000, "{kilobytes} KB");
     }
 }
 

@@ -44,7 +44,7 @@ fn a_review_after_a_jump_covers_the_work_before_it() {
     after_a_jump(before, |agent| {
         agent.prompt("Review it.");
         agent.edit(&[REVIEW]).allowed();
-        has(agent.stop().notice(), &["Paqad: Safe to merge"]);
+        has(agent.stop().notice(), &["Paqad: Checks pass, not proven"]);
         the_next_turn_works(agent);
     });
 }
@@ -66,6 +66,6 @@ fn another_conversations_prompt_after_a_jump_prunes_nothing_in_use() {
     after_a_jump(work_without_a_review, |agent| {
         Agent::at_work(&agent.world, "b");
         agent.develop("three");
-        has(agent.stop().notice(), &["Paqad: Safe to merge"]);
+        has(agent.stop().notice(), &["Paqad: Checks pass, not proven"]);
     });
 }

@@ -56,7 +56,7 @@ fn first_calls_of_every_kind_lose_and_tear_no_record() {
 #[test]
 fn edits_and_stops_are_all_recorded_and_each_turn_is_blocked_once() {
     let world = World::onboarded();
-    world.set_check("false");
+    world.set_check("! ls src/*.rs");
     let agents = conversations(&world);
     let own = |number: usize, (path, text): (&str, &'static str)| {
         (path.replace("demo", &format!("change-{}", number % 8)), text)

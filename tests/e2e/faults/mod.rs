@@ -25,7 +25,7 @@ fn the_next_turn_works(agent: &Agent) {
     }
     has(agent.stop().refused(), &["the app is broken"]);
     agent.develop("mended");
-    has(agent.stop_again().notice(), &["Paqad: Safe to merge"]);
+    has(agent.stop_again().notice(), &["Paqad: Checks pass, not proven"]);
     has(Agent::at_work(&agent.world, "next").edit(&[("src/a.rs", "x")]).refused(), &["plan.md"]);
 }
 

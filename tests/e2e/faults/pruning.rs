@@ -62,7 +62,7 @@ fn state_is_pruned_by_age_and_number_once_a_day_and_the_ledger_never() {
     assert_eq!(filled(&world), [150; 3]);
     assert!(!world.exists(leftover) && world.read(".git/paqad/ledger.jsonl") == ledger);
     agent.develop("three");
-    has(agent.stop().notice(), &["Safe to merge"]);
+    has(agent.stop().notice(), &["Checks pass, not proven"]);
 
     fill(&world, 150..1200, 5);
     end_the_day(&world);

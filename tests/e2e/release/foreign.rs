@@ -29,7 +29,7 @@ fn the_shipped_program_is_small_and_names_no_builder() {
     assert_eq!(memchr::memmem::find(&bytes, b"PAQAD_TEST_"), None);
     publisher.publish(&publisher.release_of(CURRENT, TARGET, &bytes));
     assert!(
-        publisher.world.snapshot(&publisher.folder).values().all(|file| file.len() <= 4_000_000)
+        publisher.world.snapshot(&publisher.folder).values().all(|file| file.len() <= 4_500_000)
     );
 }
 

@@ -63,7 +63,7 @@ fn a_sandbox_that_does_not_start_is_not_the_agents_fault() {
     has(&said, &["no permission", "no namespaces", "`paqad sandbox allow all`"]);
     assert!(said.starts_with("Paqad: Inconclusive") && !world.exists("../ran"), "{said}");
     has(&world.doctor("Sandbox"), &["warn", "no permission", "allow all"]);
-    has(&world.paqad(&["verify"]).ok(), &["Safe to merge"]);
+    has(&world.paqad(&["verify"]).ok(), &["Checks pass, not proven"]);
 
     world.paqad(&["sandbox", "allow", "all"]).ok();
     assert!(runs_directly(&world, "gemini-cli", json!({})));
@@ -101,7 +101,8 @@ fn codexs_sandbox_stands_in_and_a_users_profile_is_left_as_it_is() {
     let world = with_no_sandbox();
     world.stub("codex", PASS_THROUGH);
     let options = || world.read(world.home.join("options"));
-    let said = outcome(&world, "codex-cli", "echo 'connect EPERM 127.0.0.1:80'; exit 1");
+    let said =
+        outcome(&world, "codex-cli", "echo 'connect EPERM 127.0.0.1:80'; cat src/app.txt; exit 1");
     has(&said, &["[fail] check test", "`paqad sandbox allow network`"]);
     lacks(&said, "WARNING");
     assert_eq!(options(), "sandbox -c sandbox_mode=\"workspace-write\" ");
@@ -110,7 +111,7 @@ fn codexs_sandbox_stands_in_and_a_users_profile_is_left_as_it_is() {
     world.stub("codex", PASS_THROUGH);
     let options = || world.read(world.home.join("options"));
     world.write(world.home.join(".codex/config.toml"), "default_permissions = 'mine'");
-    has(&outcome(&world, "codex-cli", "true"), &["Safe to merge"]);
+    has(&outcome(&world, "codex-cli", "true"), &["Checks pass, not proven"]);
     assert_eq!(options(), "sandbox ");
     let turn = json!({ "permission_profile": { "type": "managed" }, "active_permission_profile": { "id": "other" } });
     at_the_end(&world, "codex-cli", "true")
@@ -123,7 +124,7 @@ fn codexs_sandbox_stands_in_and_a_users_profile_is_left_as_it_is() {
 fn with_no_sandbox_the_user_is_asked_once_and_then_checks_run() {
     const FORBID: &str =
         "echo 0 > /proc/sys/user/max_user_namespaces; exec setpriv --bounding-set -all";
-    for (answer, headline) in [("y", "Safe to merge"), ("n", "Inconclusive")] {
+    for (answer, headline) in [("y", "Checks pass, not proven"), ("n", "Inconclusive")] {
         let world = World::sandboxed();
         world.paqad(&["onboard", "--providers", "claude-code"]).ok();
         let join = format!(r#"{FORBID} script -qec '"$PAQAD" join' /dev/null"#);

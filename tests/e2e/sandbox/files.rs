@@ -30,7 +30,7 @@ fn only_writes_to_the_project_last() {
             outside.display()
         );
         for host in HOSTS {
-            has(&outcome(&world, host, &script), &["Paqad: Safe to merge"]);
+            has(&outcome(&world, host, &script), &["Paqad: Checks pass, not proven"]);
             assert!(world.exists("built.log"), "{way}");
             for path in [
                 "../beside",
@@ -150,7 +150,7 @@ fn what_claude_denies_cannot_be_read_but_what_a_build_needs_can() {
         &outcome(&world, "claude-code", "test -s .env"),
         &["could not read .env", "paqad sandbox allow all"],
     );
-    has(&outcome(&world, "gemini-cli", "test -s .env"), &["Safe to merge"]);
+    has(&outcome(&world, "gemini-cli", "test -s .env"), &["Checks pass, not proven"]);
 }
 
 #[test]
@@ -240,7 +240,7 @@ fn a_home_with_a_mount_below_it_still_takes_writes() {
     let agent = at_the_end(&world, "claude-code", script);
     let line = r#"cd ~/.cache; mount -t tmpfs none 'a b'; touch 'a b/mounted'; cd - > /dev/null; "$PAQAD" hook stop claude-code; ls ~/.cache/*"#;
     let said = in_own_namespace(&world, line, &agent.payload(json!({})));
-    has(&said, &["Paqad: Safe to merge"]);
+    has(&said, &["Paqad: Checks pass, not proven"]);
     lacks(&said, "new");
 }
 

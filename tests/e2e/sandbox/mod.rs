@@ -59,7 +59,7 @@ fn outcome(world: &World, host: &'static str, script: &str) -> String {
 #[track_caller]
 fn passes(world: &World, script: &str) {
     let said = outcome(world, "claude-code", &format!("set -ex\n{script}"));
-    assert!(said.starts_with("Paqad: Safe to merge"), "{said}");
+    assert!(said.starts_with("Paqad: Checks pass, not proven"), "{said}");
 }
 
 /// Runs a command line in a user namespace, where it can mount, and forbid further namespaces.

@@ -73,7 +73,7 @@ fn all_passed(world: &World, way: &str) {
     assert_eq!(world.doctor("Sandbox"), format!("pass: checks run in a sandbox, through {way}"));
     has(&world.doctor("Checks"), &["pass", "npm test", "uv run python -m pytest", "cargo test"]);
     let passes = [
-        "Paqad: Safe to merge",
+        "Paqad: Checks pass, not proven",
         "[pass] check web: test",
         "[pass] check api: test",
         "[pass] check core: test",

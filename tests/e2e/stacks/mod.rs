@@ -213,15 +213,13 @@ fn a_check_vouches_only_for_its_own_stacks_files() {
     let world = onboarded(&[("package.json", r#"{"scripts":{"test":"x"}}"#), ("lib/app.hs", "")]);
     world.stub("npm", "true");
     world.commit();
-    for (file, expected) in [
-        ("lib/app.hs", "no check covers lib/app.hs"),
-        ("lib/app.ts", "Safe to merge"),
-        ("page.html", "Safe to merge"),
-    ] {
+    for (file, is_covered) in [("lib/app.hs", false), ("lib/app.ts", true), ("page.html", true)] {
         for (path, text) in [PLAN, SPEC, (file, "x"), REVIEW] {
             world.write(path, text);
         }
-        has(&world.paqad(&["verify"]).ok(), &[expected, "[pass] check test"]);
+        let receipt = world.paqad(&["verify"]).ok();
+        has(&receipt, &["[pass] check test"]);
+        assert_eq!(!receipt.contains("no check covers"), is_covered, "{receipt}");
         world.sh("git checkout --quiet . && git clean --quiet -fd");
     }
 }

@@ -34,7 +34,7 @@ fn a_monorepo_checks_the_packages_that_a_change_can_break() {
         agent.edit(&[PLAN, SPEC]).allowed();
         agent.edit(&[(file, "x")]).allowed();
         agent.edit(&[(REVIEW.0, &format!("{}{file}", REVIEW.1))]).allowed();
-        has(agent.stop().notice(), &["Safe to merge"]);
+        has(agent.stop().notice(), &["[pass] check"]);
         assert_eq!(world.read(world.home.join("ran")), ran);
         world.commit();
     }

@@ -12,8 +12,10 @@ pub const HOSTS: [&str; 3] = ["codex-cli", "claude-code", "gemini-cli"];
 pub const PLAN: (&str, &str) =
     (".paqad/changes/demo/plan.md", "# Demo\n\n1. Edit `src/app.txt`.\n");
 pub const SPEC: (&str, &str) = (".paqad/changes/demo/spec.md", "AC-1: It says two.\n");
-pub const REVIEW: (&str, &str) =
-    (".paqad/changes/demo/review.md", "Verdict: safe-to-merge\nDocs: none describe it\n");
+pub const REVIEW: (&str, &str) = (
+    ".paqad/changes/demo/review.md",
+    "AC-1: No test: tried by hand\nVerdict: safe-to-merge\nDocs: none describe it\n",
+);
 
 /// Gives each command an id of its own.
 static CALLS: AtomicUsize = AtomicUsize::new(0);

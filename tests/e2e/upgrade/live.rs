@@ -55,7 +55,7 @@ fn a_silent_update_in_mid_turn_loses_no_work_and_changes_no_hook_file() {
         has(block.refused(), &["the app is broken"]);
         lacks(block.refused(), "mine.rs");
         agent.develop("two");
-        has(agent.stop_again().notice(), &["Paqad: Safe to merge (demo)"]);
+        has(agent.stop_again().notice(), &["Paqad: Checks pass, not proven (demo)"]);
         publisher.session();
         assert_eq!(HOOK_FILES.map(|file| world.read(file)), wiring);
     }
@@ -124,7 +124,7 @@ fn codexs_approvals_outlast_the_update_and_a_new_handler() {
         turn.join().unwrap()
     });
     has(&turn.main.replies[4], &["the app is broken", "not from the user"]);
-    has(&publisher.paqad(&["status"]).ok(), &["Paqad: Safe to merge (demo)"]);
+    has(&publisher.paqad(&["status"]).ok(), &["Paqad: Checks pass, not proven (demo)"]);
 
     let trusted = || {
         let listing = codex.hooks();

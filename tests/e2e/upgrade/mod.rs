@@ -16,7 +16,7 @@ fn a_turn_that_the_old_program_began_ends_rightly() {
     has(block.refused(), &["the app is broken"]);
     lacks(block.refused(), "mine.rs");
     agent.develop("two");
-    has(agent.stop_again().notice(), &["Paqad: Safe to merge (demo)"]);
+    has(agent.stop_again().notice(), &["Paqad: Checks pass, not proven (demo)"]);
     Agent::new(&world, "b").stop().allowed();
 }
 

@@ -21,7 +21,7 @@ fn a_check_of_several_lines_fails_with_any_of_them() {
         "if true; then\n  false\nfi\ntrue",
         "grep -q absent <<END\ntext\nEND\ntrue",
     ] {
-        says(check, &[("src/app.txt", "two")], "Needs your attention", &["[fail] check test"]);
+        says(check, &[("src/app.txt", "two")], "Inconclusive", &["fails, just as it did"]);
     }
 }
 
@@ -38,7 +38,7 @@ fn a_check_of_several_lines_keeps_its_meaning() {
         "case a in\n  a) true ;;\n  *) false ;;\nesac",
         "pass() {\n  true\n}\npass",
     ] {
-        says(check, &[("src/app.txt", "two")], "Safe to merge", &[]);
+        says(check, &[("src/app.txt", "two")], "Checks pass, not proven", &[]);
     }
 }
 

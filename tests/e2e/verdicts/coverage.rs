@@ -56,7 +56,7 @@ fn a_check_runs_for_any_file_that_its_paths_name() {
     for path in ["docs/a.md", "scripts/a.sh"] {
         let world = World::onboarded();
         world.set_project(
-            "exempt = ['scripts/**']\n[[check]]\nname = 'lint'\nrun = 'false'\npaths = ['docs/**', 'scripts/**']\n",
+            "exempt = ['scripts/**']\n[[check]]\nname = 'lint'\nrun = '! ls docs/a.md && ! ls scripts/a.sh'\npaths = ['docs/**', 'scripts/**']\n",
         );
         let files = [(path.to_owned(), "a".to_owned())];
         all_say(&world, &files, "Needs your attention", &["[fail] check lint"]);
@@ -79,7 +79,7 @@ fn what_the_checks_read_is_checked_whatever_it_is_called() {
 #[test]
 fn no_uncommitted_file_helps_a_branch() {
     let world = World::onboarded();
-    world.write("scripts/test.sh", "exit 1\n");
+    world.write("scripts/test.sh", "grep -q one src/app.txt\n");
     world.set_project(
         "exempt = ['scripts/**']\n[[check]]\nname = 'test'\nrun = 'sh scripts/test.sh'\n",
     );

@@ -5,16 +5,24 @@ use crate::support::{Agent, REVIEW, World, has};
 
 #[test]
 fn fail_on_sets_the_line_for_verify_and_for_status() {
-    let covering = "[[check]]\nname = 'test'\nrun = 'true'\n";
+    let covering = "[[check]]\nname = 'test'\nrun = '[ -e src/a.rs ] || [ ! -e test.sh ]'\n";
+    let proving = format!("AC-1: `test`\n{}", REVIEW.1);
     for (checks, review, outcome, codes) in [
-        (covering, REVIEW.1, "safe-to-merge", [0, 0, 0]),
+        (covering, &*proving, "safe-to-merge", [0, 0, 0]),
         (&format!("{covering}paths = ['web/']"), REVIEW.1, "not-proven", [0, 0, 1]),
-        (&covering.replace("true", "no-such-tool"), REVIEW.1, "inconclusive", [0, 3, 3]),
+        (
+            &covering.replace("[ -e src/a.rs ] || [ ! -e test.sh ]", "no-such-tool"),
+            REVIEW.1,
+            "inconclusive",
+            [0, 3, 3],
+        ),
         (covering, "Verdict: needs-attention\nDocs: none apply", "needs-attention", [1, 1, 1]),
     ] {
         let world = World::onboarded();
         world.set_project(checks);
-        receipts(&world, &change("a", review));
+        let mut files = change("a", review);
+        files.insert(2, ("test.sh".to_owned(), "true".to_owned()));
+        receipts(&world, &files);
         assert_eq!(world.json("status")["receipt"]["outcome"], outcome);
         assert_eq!(world.paqad(&["status"]).code, Some(0));
         assert_eq!(world.paqad(&["verify", "--base=main"]).code, Some(codes[1]), "{outcome}");

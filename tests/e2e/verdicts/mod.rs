@@ -15,7 +15,10 @@ fn change(name: &str, review: &str) -> Vec<(String, String)> {
         (format!("{folder}/plan.md"), format!("# {name}\n- Write `src/{name}.rs`.\n")),
         (format!("{folder}/spec.md"), SPEC.1.to_owned()),
         (format!("src/{name}.rs"), format!("fn {name}() {{}}\n")),
-        (format!("{folder}/review.md"), format!("# {name}\n\n{review}\n")),
+        (
+            format!("{folder}/review.md"),
+            format!("# {name}\n\nAC-1: No test: tried by hand\n\n{review}\n"),
+        ),
     ]
 }
 

@@ -27,13 +27,13 @@ fn any_command_since_the_pass_runs_the_checks_again() {
     has(agent.stop().refused(), &["review.md"]);
     agent.script("mkdir generated; echo broken > generated/a.rs");
     agent.edit(&[REVIEW]).allowed();
-    has(agent.stop_again().notice(), &["[fail] check test"]);
+    has(agent.stop_again().notice(), &["generated/a.rs:broken"]);
 }
 
 #[test]
 fn a_pass_in_the_agents_own_shell_counts_for_nothing() {
     let world = World::onboarded();
-    world.set_check("test -n \"$SKIP\"");
+    world.set_check("test -n \"$SKIP\" || grep -q one src/app.txt");
     let agent = Agent::planned(&world);
     agent.develop("two");
     agent.shell(&format!("SKIP=1 '{PAQAD}' verify")).allowed();

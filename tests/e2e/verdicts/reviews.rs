@@ -8,8 +8,8 @@ const APPROVAL: &str = REVIEW.1;
 #[test]
 fn only_a_bare_verdict_approves() {
     for (verdict, headline) in [
-        ("**Verdict:** `safe-to-merge`", "Safe to merge"),
-        ("\u{feff}## Verdict\r\n\r\nSafe to merge.\r", "Safe to merge"),
+        ("**Verdict:** `safe-to-merge`", "Checks pass, not proven"),
+        ("\u{feff}## Verdict\r\n\r\nSafe to merge.\r", "Checks pass, not proven"),
         ("Verdict: safe-to-merge, pending a security review", "Inconclusive"),
         ("Verdict: safe-to-merge - only a comment changed", "Inconclusive"),
         ("Verdict: Safe to merge? **No.**", "Inconclusive"),
@@ -32,7 +32,7 @@ fn of_several_changes_the_worst_counts() {
         }
     }
     let files = [change("auth", APPROVAL), change("typo", APPROVAL)].concat();
-    all_say(&World::onboarded(), &files, "Safe to merge", &["auth", "typo"]);
+    all_say(&World::onboarded(), &files, "Checks pass, not proven", &["auth", "typo"]);
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn whatever_changes_after_the_review_sends_the_agent_back() {
         agent.script(script);
         has(agent.stop().refused(), &["changed after the review", "demo/review.md"]);
         agent.edit(&[(REVIEW.0, &format!("Read again.\n\n{APPROVAL}"))]).allowed();
-        has(agent.stop_again().notice(), &["Paqad: Safe to merge"]);
+        has(agent.stop_again().notice(), &["Paqad: Checks pass, not proven"]);
     }
 }
 
@@ -70,7 +70,7 @@ fn touching_or_formatting_a_file_leaves_its_review_current() {
     agent.edit(&[("src/a.rs", "fn a(){b()}\n")]).allowed();
     agent.develop("two");
     agent.script("touch src/app.txt; printf 'fn a() {\\n    b()\\n}\\n' > src/a.rs");
-    has(agent.stop().notice(), &["Paqad: Safe to merge"]);
+    has(agent.stop().notice(), &["Paqad: Checks pass, not proven"]);
 }
 
 #[test]
@@ -96,5 +96,5 @@ fn a_change_may_be_renamed_while_it_is_under_way() {
     agent.edit(&[("src/other.rs", "fn other() {}")]).allowed();
     agent.shell("mv .paqad/changes/demo .paqad/changes/better").allowed();
     agent.edit(&[(".paqad/changes/better/review.md", APPROVAL)]).allowed();
-    has(agent.stop().notice(), &["Paqad: Safe to merge (better)"]);
+    has(agent.stop().notice(), &["Paqad: Checks pass, not proven (better)"]);
 }

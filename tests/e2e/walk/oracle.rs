@@ -165,7 +165,7 @@ impl Oracle {
         change: Option<&str>,
     ) -> Result<(), String> {
         let Ending { block, notice } = ending;
-        let is_pass = notice.starts_with("Paqad: Safe to merge");
+        let is_pass = notice.starts_with("Paqad: Checks pass, not proven");
         let has_receipt = is_pass
             || ["Paqad: Needs your attention", "Paqad: Inconclusive"]
                 .iter()

@@ -376,7 +376,7 @@ impl Walk {
             panic!("{wrong}");
         }
         conversation.is_in_turn = false;
-        if ending.notice.starts_with("Paqad: Safe to merge") {
+        if ending.notice.starts_with("Paqad: Checks pass, not proven") {
             conversation.change = None;
             tally.passes += 1;
         }

@@ -60,6 +60,12 @@ pub const WAYS: [Way; 4] = [
     Way { maker: Maker::Bubblewrap, home: Home::ReadOnly },
 ];
 
+impl Way {
+    pub fn discards_writes(self) -> bool {
+        self.home == Home::Overlaid
+    }
+}
+
 impl fmt::Display for Way {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let maker = if self.maker == Maker::Paqad { "Linux namespaces" } else { "`bwrap`" };
@@ -101,6 +107,10 @@ pub fn prepare(way: Way, policy: &Policy, task: &Task<'_>) -> io::Result<(Launch
     plan::resolve_search_path(&mut environment);
     let mut mounts = plan::mounts(policy, &environment, way.home, &paths::real(scratch.path()))?;
     mounts.extend(forwarder.mount());
+    mounts.extend(
+        task.drop_box
+            .map(|folder| Mount::Writable { source: folder.into(), target: folder.into() }),
+    );
     let mut command = Vec::new();
     // Bubblewrap has an init of its own, so Paqad's is needed there only to forward ports.
     if way.maker == Maker::Paqad {

@@ -36,7 +36,11 @@ impl Placeholders {
             }
             Ok(list)
         };
-        let list = if policy.project == policy.home { None } else { make().ok() };
+        let list = if policy.project == policy.home || policy.guarded_folders.is_empty() {
+            None
+        } else {
+            make().ok()
+        };
         Self { project: policy.project.clone(), list }
     }
 
