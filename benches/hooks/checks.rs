@@ -72,7 +72,7 @@ fn input(world: &World) -> PathBuf {
     world.base.join("inputs/checks")
 }
 
-fn verdict(used: f64) -> String {
+pub fn verdict(used: f64) -> String {
     format!("{:.0}%{}", used * 100.0, if used > 1.0 { " **missed**" } else { "" })
 }
 

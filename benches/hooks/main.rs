@@ -1,7 +1,7 @@
 //! Times every hook on every host, and every command, as whole processes.
 //!
 //! `cargo bench --bench hooks` times the release build, and `BENCH_BINARY=path` another one. After
-//! `--`, the words `small` or `large`, and `hooks`, `patches`, `commands`, `checks` or `branches`,
+//! `--`, the words `small` or `large`, and `hooks`, `patches`, `commands`, `checks`, `branches` or `proof`,
 //! choose a part; `keep` leaves the project and each call's input on disk, for a profiler.
 #![expect(
     clippy::unwrap_used,
@@ -15,6 +15,7 @@ mod checks;
 mod commands;
 mod patches;
 mod project;
+mod proof;
 mod stopwatch;
 #[path = "../../tests/e2e/support/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -43,13 +44,18 @@ fn main() {
     let is_given = |word: &str| words.iter().any(|given| given == word);
     let is_chosen =
         |word: &str, among: &[&str]| is_given(word) || !among.iter().copied().any(is_given);
+    let parts = [&PARTS.map(|part| part.0)[..], &["proof"]].concat();
+    if is_chosen("proof", &parts) {
+        proof::table();
+    }
+    if !PARTS.iter().any(|(name, _)| is_chosen(name, &parts)) {
+        return;
+    }
     for size in [SMALL, LARGE].iter().filter(|size| is_chosen(size.name, &[SMALL.name, LARGE.name]))
     {
         println!("\n## {size}");
         let world = project::make(size);
-        for (_, table) in
-            PARTS.iter().filter(|(name, _)| is_chosen(name, &PARTS.map(|part| part.0)))
-        {
+        for (_, table) in PARTS.iter().filter(|(name, _)| is_chosen(name, &parts)) {
             println!();
             table(&world);
         }

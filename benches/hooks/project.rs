@@ -117,3 +117,10 @@ fn live_through(world: &World, size: &Size) {
         rows.split_inclusive('\n').cycle().take(size.ledger_rows).collect::<String>(),
     );
 }
+
+/// Onboarded for every host, with nothing else in it.
+pub fn empty() -> World {
+    let world = World::onboarded();
+    world.paqad(&["onboard", "--providers", &HOSTS.join(",")]).ok();
+    world
+}

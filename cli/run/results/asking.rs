@@ -201,10 +201,44 @@ impl Asking<'_> {
                     as_word(&format!("json:{}", self.file("results.dart.jsonl")))
                 ),
             ));
+        } else if self.request.scratch.is_some()
+            && words.iter().take(5).any(|word| word.rsplit('/').next() == Some("pytest"))
+            && !words.contains(&"install")
+        {
+            // The line's own `-x` comes after the variable's options.
+            edits.push((end..end, " --maxfail=0".to_owned()));
+        } else if self.hides_jest(&words) {
+            let separator = if words[0] == "npm" { " --" } else { "" };
+            edits.push((
+                end..end,
+                format!(
+                    "{separator} --json --outputFile={}",
+                    as_word(&self.file("script.jest.json"))
+                ),
+            ));
         } else if runs("rails") && runs_tests {
             edits.push((end..end, " -v".to_owned()));
         }
         edits
+    }
+
+    /// Whether this runs a script that is just Jest, with a `NODE_OPTIONS` of its own in place of Paqad's.
+    fn hides_jest(&self, words: &[&str]) -> bool {
+        let (["npm" | "pnpm" | "yarn", script] | ["npm" | "pnpm" | "yarn", "run", script]) = words
+        else {
+            return false;
+        };
+        let manifest = files::read_text(&self.place.folder.join("package.json"))
+            .ok()
+            .flatten()
+            .unwrap_or_default();
+        let manifest: serde_json::Value = serde_json::from_str(&manifest).unwrap_or_default();
+        let body = manifest["scripts"][script].as_str().unwrap_or_default();
+        let runs_jest = body.split(' ').any(|word| word == "jest");
+        runs_jest
+            && body.contains("NODE_OPTIONS=")
+            && !body.contains(['&', '|', ';'])
+            && !body.contains("--json")
     }
 
     fn cargo_edits(&self, command: &SimpleCommand<'_>, words: &[&str]) -> Vec<Edit> {

@@ -50,6 +50,11 @@ pub(super) fn read(output: &str) -> Vec<TestResult> {
             .and_then(|rest| rest.split_once(" ... "))
             .filter(|_| is_listing)
         {
+            // With `--nocapture`, what the test prints comes before its verdict.
+            let is_verdict =
+                |text: &&str| matches!(*text, "ok" | "FAILED") || text.starts_with("ignored");
+            let later = lines.clone().take_while(|line| !line.starts_with("test "));
+            let ending = [ending].into_iter().chain(later).find(is_verdict).unwrap_or(ending);
             let status = match ending.split([',', ' ']).next() {
                 Some("ok") => Status::Passed,
                 Some("FAILED") => Status::Failed,

@@ -33,6 +33,8 @@ const FILE_LIMIT: u64 = 256 << 20;
 const UNMASKED_LIMIT: usize = 16 << 10;
 const MESSAGE_LIMIT: usize = 500;
 
+const PYTEST_STOPPED: [&str; 2] = ["! stopping after ", "! Interrupted: "];
+
 /// Where a check runs: in the user's tree or in a copy.
 #[derive(Debug, Clone, Copy)]
 pub struct Place<'a> {
@@ -61,7 +63,7 @@ impl<'a> Asked<'a> {
         let line = asking::Asking { place, request, drop_box: drop_box.path() }
             .ask(line, &mut environment)?;
         Ok(Self {
-            reports: Reports::before(place, request.report),
+            reports: Reports::before(place, request.report, &line),
             place,
             drop_box,
             line,
@@ -110,14 +112,19 @@ impl<'a> Asked<'a> {
             };
             tests.extend(read(&read_file(&self.drop_box().join(name))));
         }
-        tests.extend(self.reports.read(printed));
+        tests.extend(self.reports.read(printed, tests.is_empty()));
         self.tidy(&mut tests, secrets);
         let words = if has_passed {
             Vec::new()
         } else {
             fingerprint::of(output, self.place.root, |line| self.is_mentioned(line))
         };
-        Findings { tests, has_stopped_early: cargo::has_stopped_early(printed), words }
+        Findings {
+            tests,
+            has_stopped_early: cargo::has_stopped_early(printed)
+                || PYTEST_STOPPED.iter().any(|words| printed.contains(words)),
+            words,
+        }
     }
 
     /// Gives each file from the root, so that a test is the same in every copy, and masks what may be shown.

@@ -15,6 +15,9 @@ use super::{Place, read_file, xml};
 const BUILD_FILES: [&str; 5] =
     ["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
 const JVM_REPORTS: &str = "**/{target/{surefire,failsafe}-reports,build/test-results/*}/TEST-*.xml";
+/// These may name a report that the runner writes.
+const SETTINGS: &str = "Makefile package.json phpunit.xml phpunit.xml.dist pyproject.toml pytest.ini setup.cfg tox.ini \
+    vite.config.js vite.config.ts vitest.config.js vitest.config.mjs vitest.config.mts vitest.config.ts";
 /// Folders that are large, and hold no report.
 const NOT_SEARCHED: &str =
     ".git .gradle .venv classes deps incremental node_modules site-packages src vendor";
@@ -23,15 +26,37 @@ const MAX_FOLDERS: usize = 20_000;
 pub(super) struct Reports<'a> {
     place: Place<'a>,
     pattern: Option<&'a Glob>,
+    /// The XML files that its line or its settings name.
+    named: Vec<PathBuf>,
     /// When each was written, before the check ran.
     before: BTreeMap<PathBuf, Option<SystemTime>>,
 }
 
+fn named_reports(place: Place<'_>, line: &str) -> Vec<PathBuf> {
+    let mut text = line.to_owned();
+    for name in SETTINGS.split(' ') {
+        text.extend([
+            " ",
+            &files::read_text(&place.folder.join(name)).ok().flatten().unwrap_or_default(),
+        ]);
+    }
+    let words = text.split(|c: char| c.is_whitespace() || "=\"',;".contains(c));
+    words
+        .filter(|word| word.rsplit('.').next() == Some("xml"))
+        .map(|word| paths::real(&place.folder.join(word)))
+        .collect()
+}
+
 impl<'a> Reports<'a> {
-    pub(super) fn before(place: Place<'a>, pattern: Option<&'a Glob>) -> Self {
-        let mut reports = Self { place, pattern, before: BTreeMap::new() };
-        reports.before =
-            reports.find().into_iter().map(|path| (path.clone(), files::modified(&path))).collect();
+    pub(super) fn before(place: Place<'a>, pattern: Option<&'a Glob>, line: &str) -> Self {
+        let mut reports =
+            Self { place, pattern, named: named_reports(place, line), before: BTreeMap::new() };
+        reports.before = reports
+            .find()
+            .into_iter()
+            .chain(reports.named.clone())
+            .map(|path| (path.clone(), files::modified(&path)))
+            .collect();
         reports
     }
 
@@ -67,15 +92,12 @@ impl<'a> Reports<'a> {
         found
     }
 
-    pub(super) fn read(&self, output: &str) -> Vec<TestResult> {
+    /// `is_last_hope` says that the check has given no results in any other way.
+    pub(super) fn read(&self, output: &str, is_last_hope: bool) -> Vec<TestResult> {
         let mut found = self.find();
-        // Where the project has pytest write a report of its own, pytest says where.
-        for rest in output.split("generated xml file: ").skip(1) {
-            let named = rest.lines().next().unwrap_or_default().trim_end_matches(['-', ' ']);
-            found.extend(
-                Some(paths::real(Path::new(named)))
-                    .filter(|path| path.starts_with(self.place.root)),
-            );
+        if is_last_hope {
+            let real = self.named.iter().map(|path| paths::real(path));
+            found.extend(real.filter(|path| path.starts_with(self.place.root)));
         }
         found.sort();
         found.dedup();

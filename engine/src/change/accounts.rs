@@ -12,13 +12,16 @@ use super::criteria;
 use super::labels::{after_separator, is_filled, labelled};
 use crate::util::markdown::{self, Role};
 
+const NO_TEST: [&str; 5] =
+    ["no test", "no automated test", "no unit test", "not tested", "untested"];
+
 /// What a review says of one criterion, on all the lines that it starts.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Account {
     /// What stands between backticks. Some of it may be other code than a test's name.
     pub(crate) quoted: Vec<String>,
-    /// The lines with no backticks, each of which may be just a test's name.
-    pub(crate) unquoted: Vec<String>,
+    /// What may be a test's name if none of that is: bare words, and what is quoted on the next lines.
+    pub(crate) hints: Vec<String>,
     pub(crate) reason_for_no_test: Option<String>,
 }
 
@@ -43,13 +46,18 @@ pub(crate) fn read(review: &str) -> BTreeMap<String, Account> {
             .retain(|span| !criteria::split(span).is_some_and(|(_, rest)| rest.is_empty()));
         for number in numbers {
             let account = accounts.entry(format!("AC-{number}")).or_default();
-            if let Some(reason) = after_no_test(value) {
+            if let Some((start, reason)) = after_no_test(value) {
                 account.reason_for_no_test = is_filled(reason).then(|| reason.to_owned());
-            } else if line.code_spans.is_empty() {
-                account.unquoted.push(value.to_owned());
-            } else {
-                account.quoted.extend_from_slice(&line.code_spans);
+                let is_before = |span: &&String| value[..start].contains(span.as_str());
+                account.quoted.extend(line.code_spans.iter().filter(is_before).cloned());
+                continue;
             }
+            account.quoted.extend_from_slice(&line.code_spans);
+            let words = value
+                .split([' ', ','])
+                .filter(|word| word.contains('_') || word.starts_with("Test") && word.len() > 5);
+            account.hints.extend(words.chain([value]).map(str::to_owned));
+            account.hints.extend_from_slice(&line.later_code_spans);
         }
     }
     accounts
@@ -62,13 +70,15 @@ fn next_label(value: &str) -> Option<(&str, &str)> {
     criteria::split(rest)
 }
 
-/// What follows `No test`, where that starts the value or one of its cells or clauses.
-fn after_no_test(value: &str) -> Option<&str> {
-    let starts = value.match_indices(['|', ':', '.', '—', '–']).map(|(at, mark)| at + mark.len());
+/// Where `No test` starts, if it starts the value or one of its cells or clauses, and what follows it.
+fn after_no_test(value: &str) -> Option<(usize, &str)> {
+    let starts =
+        value.match_indices(['|', ':', '.', '—', '–', '(']).map(|(at, mark)| at + mark.len());
     for start in [0].into_iter().chain(starts) {
-        if let Some(rest) = markdown::strip_word(value[start..].trim_start(), "no test") {
+        let clause = value[start..].trim_start();
+        if let Some(rest) = NO_TEST.iter().find_map(|words| markdown::strip_word(clause, words)) {
             let rest = rest.strip_prefix('s').unwrap_or(rest);
-            return Some(after_separator(rest.trim_start_matches([',', ';'])));
+            return Some((start, after_separator(rest.trim_start_matches([',', ';']))));
         }
     }
     None
@@ -77,27 +87,36 @@ fn after_no_test(value: &str) -> Option<&str> {
 /// Only those that give a reason.
 pub(crate) fn waivers(review: &str) -> Vec<Waiver> {
     let mut waivers = Vec::new();
-    for line in markdown::visible(review).into_iter().filter(|line| line.role != Role::Code) {
+    let lines = markdown::visible(review);
+    for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.role != Role::Code) {
         let Some(mut rest) = markdown::strip_word(&line.text, "waived") else { continue };
         // The subjects come first. Any later span is a part of the reason.
         let mut subjects = Vec::new();
-        for span in line.code_spans {
+        for span in &line.code_spans {
             let shown = span.replace(['*', '`'], "").replace("__", "");
             let next = after_separator(rest.trim_start_matches(',')).trim_start_matches("and ");
             let next = after_separator(next);
             let Some(after) = next.strip_prefix(after_separator(&shown)) else { break };
-            subjects.push(span);
+            subjects.push(span.clone());
             rest = after;
             if rest.starts_with(':') {
                 break;
             }
         }
         if subjects.is_empty() {
-            let Some((subject, reason)) = after_separator(rest).split_once(": ") else { continue };
+            let split = |separator| after_separator(rest).split_once(separator);
+            let Some((subject, reason)) = [": ", " — ", " – ", " - "].into_iter().find_map(split)
+            else {
+                continue;
+            };
             subjects.push(subject.to_owned());
             rest = reason;
         }
-        let reason = after_separator(rest);
+        let wrapped = lines
+            .get(index + 1)
+            .filter(|next| !next.is_item && !next.starts_paragraph && !next.text.contains(':'));
+        let whole = format!("{} {}", after_separator(rest), wrapped.map_or("", |next| &next.text));
+        let reason = whole.trim();
         if is_filled(reason) {
             waivers.push(Waiver { subjects, reason: reason.to_owned() });
         }
@@ -127,6 +146,17 @@ mod tests {
                 "{text}"
             );
         }
+        assert_eq!(read("AC-1: `a`. No tests were removed.")["AC-1"].quoted, ["a"]);
+        for text in [
+            "AC-1: covered by test_a, I think",
+            "- AC-1: It adds.\n  - Test: `test_a`\n- AC-2: `b`",
+        ] {
+            let hints = &read(text)["AC-1"].hints;
+            assert!(
+                hints.contains(&"test_a".to_owned()) && !hints.contains(&"b".to_owned()),
+                "{hints:?}"
+            );
+        }
         assert_eq!(read("AC-1: No test: <why>")["AC-1"], Account::default());
         assert!(read("```\nAC-1: `a`\n```").is_empty());
     }
@@ -137,6 +167,7 @@ mod tests {
             ("- Waived `a`: `b` is gone", "a"),
             ("**Waived:** `a`, `.env` and `c d` — b is gone", "a .env c d"),
             ("waived deploy/key: b is gone", "deploy/key"),
+            ("Waived: a — b is\n  gone\nVerdict: safe-to-merge", "a"),
         ] {
             let found = waivers(text);
             assert_eq!(
@@ -144,6 +175,6 @@ mod tests {
                 (subjects, "b is gone")
             );
         }
-        assert_eq!(waivers("Waived `a`\nWaived `a`: TODO\nWaived everything"), []);
+        assert_eq!(waivers("- Waived `a`\n- Waived `a`: TODO\n- Waived everything"), []);
     }
 }

@@ -13,6 +13,8 @@ pub(super) struct Labelled {
     pub(super) value: String,
     /// What the value's line has between backticks.
     pub(super) code_spans: Vec<String>,
+    /// The same for the few lines after it that have no label of their own.
+    pub(super) later_code_spans: Vec<String>,
     /// Whether the label had a line to itself, as a heading does.
     pub(super) is_under_label: bool,
     /// The next line, if it seems to go on with the value's sentence.
@@ -36,7 +38,14 @@ pub(super) fn labelled(text: &str, split: impl Fn(&str) -> Option<(&str, &str)>)
             (None, _) => continue,
         };
         let next = lines.get(index + 1).filter(|next| continues_a_sentence(next));
+        let is_its_own = |next: &&Line| {
+            next.role == Role::Plain
+                && split(&next.text).is_none()
+                && markdown::strip_word(&next.text, "waived").is_none()
+        };
+        let later = lines[index + 1..].iter().take(3).take_while(is_its_own);
         found.push(Labelled {
+            later_code_spans: later.flat_map(|next| next.code_spans.clone()).collect(),
             label: label.to_owned(),
             value: value.to_owned(),
             code_spans: line.code_spans.clone(),

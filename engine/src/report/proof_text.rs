@@ -11,7 +11,7 @@ use crate::verify::{
 const SHOWN: usize = 8;
 
 /// The first few, each between backticks.
-fn quoted(names: &[String]) -> String {
+pub(super) fn quoted(names: &[String]) -> String {
     some_of(names.iter().map(|name| format!("`{}`", one_line(name, 120))))
 }
 
@@ -47,6 +47,10 @@ pub(super) fn criterion(CriterionResult { standing, candidates, .. }: &Criterion
         Standing::NotRun(names) => format!("{} did not run", quoted(names)),
         Standing::Skipped(names) => format!("{} was skipped", quoted(names)),
         Standing::Failed(names) => format!("{} fails", quoted(names)),
+        Standing::Unlisted(names) => format!(
+            "{} was not seen to run, since its check names no tests; see `report` in the manual",
+            quoted(names)
+        ),
         Standing::Unjudged(names) => format!("{} was not seen to run", quoted(names)),
     };
     if candidates.is_empty() {

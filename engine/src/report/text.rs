@@ -24,6 +24,9 @@ pub(super) fn describe(item: &Item, context: MessageContext<'_>) -> (String, Str
         Item::Criterion(criterion) => return (criterion.id.clone(), proof_text::criterion(criterion)),
         Item::Proof(tests) => ("proof", proof_text::evidence(tests)),
         Item::OldTestsUntried(reason) => ("proof", format!("the old tests have changed, and could not be tried on the new code ({reason})")),
+        Item::RewrittenTests(names) => {
+            ("rewritten test", format!("{} as it was fails on the new code, and no run can show that it is still as strict", proof_text::quoted(names)))
+        }
         Item::Concern { kind, subjects, waiver } => proof_text::concern(*kind, subjects, waiver.as_deref()),
         Item::Note(note, subjects) => proof_text::note(*note, subjects),
         Item::MissingStage { change, missing, .. } => return missing_stage(change.as_ref(), *missing, context),
@@ -90,7 +93,7 @@ fn check_detail(check: &CheckResult) -> String {
             )
         }
         CheckOutcome::FailedBefore => format!(
-            "{} failed, as before this change; no other test did{advice}",
+            "{} failed, as before this change; no other test that ran did{advice}",
             proof_text::old_failures(check)
         ),
         CheckOutcome::Inconclusive(why) => format!("`{command}`: {why}"),

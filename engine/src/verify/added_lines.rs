@@ -13,8 +13,10 @@ use crate::util::lines::LineCounts;
 use crate::util::paths::RelPath;
 use crate::util::{language, leaks};
 
-/// These turn a linter, a type checker or a coverage tool off.
-const SUPPRESSIONS: [&str; 17] = [
+/// These turn a linter, a type checker, a coverage tool or a doctest off.
+const SUPPRESSIONS: [&str; 19] = [
+    "```ignore",
+    "```no_run",
     "type: ignore",
     "pyright: ignore",
     "noqa",
@@ -73,9 +75,10 @@ pub(super) fn scan(input: &mut Input<'_>) -> (Vec<Item>, Vec<Concern>) {
         for (number, _, finding) in found.into_iter().filter(|(_, line, _)| !old.take(line)) {
             match finding {
                 Finding::Secret => concerns.push(Concern::of_secret(path, number)),
-                Finding::Marker(note, marker) => {
-                    notes.entry(note).or_default().push(format!("`{marker}` at {path}:{number}"))
-                }
+                Finding::Marker(note, marker) => notes
+                    .entry(note)
+                    .or_default()
+                    .push(format!("`{}` at {path}:{number}", marker.trim_matches('`'))),
             }
         }
     }

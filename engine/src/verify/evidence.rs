@@ -42,6 +42,8 @@ pub(crate) enum Standing {
     Failed(Vec<String>),
     /// Some check did not come to its end, so it is not known whether they exist.
     Unjudged(Vec<String>),
+    /// They are in the changed tests, but the suite gives no results.
+    Unlisted(Vec<String>),
 }
 
 #[derive(Debug, Clone)]
@@ -64,7 +66,10 @@ impl CriterionResult {
         self.is_required
             && !matches!(
                 self.standing,
-                Standing::Passed(_) | Standing::NoTest(_) | Standing::Unjudged(_)
+                Standing::Passed(_)
+                    | Standing::NoTest(_)
+                    | Standing::Unjudged(_)
+                    | Standing::Unlisted(_)
             )
     }
 }

@@ -180,6 +180,8 @@ pub(crate) enum Item {
     Proof(Vec<Evidence>),
     /// The old tests were changed and could not be run on the new code, for this reason.
     OldTestsUntried(String),
+    /// Old tests that fail on the new code, and may have been loosened.
+    RewrittenTests(Vec<String>),
     /// With the names of the tests or files, and the review's reason for it.
     Concern {
         kind: ConcernKind,
@@ -256,7 +258,10 @@ impl Item {
             | Self::UnfinishedChange(_)
             | Self::PolicyChanged { .. }
             | Self::IgnoredKey(_) => Grade::Warn,
-            Self::Uncovered(_) | Self::Proof(_) | Self::OldTestsUntried(_) => Grade::Unproven,
+            Self::Uncovered(_)
+            | Self::Proof(_)
+            | Self::OldTestsUntried(_)
+            | Self::RewrittenTests(_) => Grade::Unproven,
             Self::UnclearAuthor(_)
             | Self::NoChecks
             | Self::ChangedDuringChecks(_)

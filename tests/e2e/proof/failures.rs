@@ -98,7 +98,7 @@ fn a_failed_test_is_a_failure_whatever_the_exit_code() {
 fn a_report_of_an_earlier_run_is_not_read() {
     let world = shop(&[("runner.sh", "true\n")]);
     world.write("junit.xml", "<testsuite><testcase name='ten'/></testsuite>");
-    has(discount(&world, "AC-1: `ten`").stop().refused(), &["`ten` did not run"]);
+    has(discount(&world, "AC-1: `ten`").stop().notice(), &["`ten` was not seen to run"]);
 }
 
 #[test]

@@ -127,9 +127,9 @@ fn unittest_with_a_path_of_its_own() {
     suite.proves_and_catches("test_");
 }
 
-/// The code is a package of a workspace, and the runner is one of a chain of commands.
+/// The code is a package of a workspace.
 fn node_suite(script: &str, file: &str, imports: &str) {
-    let manifest = format!(r#"{{"scripts": {{"test": "{script} && echo done"}}}}"#);
+    let manifest = format!(r#"{{"scripts": {{"test": "{script}"}}}}"#);
     let tests = format!("{imports}\ndescribe('shop', () => {{\nTESTS}});\n");
     let suite = Suite {
         run: "npm test",
@@ -151,14 +151,20 @@ const REQUIRES: &str = "const assert = require('node:assert'), { total } = requi
 #[test]
 #[ignore = "needs the real test runners"]
 fn jest() {
-    node_suite("jest", "price.test.js", REQUIRES);
+    node_suite("jest && echo done", "price.test.js", REQUIRES);
+}
+
+#[test]
+#[ignore = "needs the real test runners"]
+fn jest_with_node_options_of_its_own() {
+    node_suite("NODE_OPTIONS=--experimental-vm-modules jest", "price.test.js", REQUIRES);
 }
 
 #[test]
 #[ignore = "needs the real test runners"]
 fn vitest() {
     node_suite(
-        "vitest run --globals",
+        "vitest run --globals && echo done",
         "price.test.mjs",
         "import assert from 'node:assert';\nimport { total } from 'shop';",
     );
@@ -208,7 +214,7 @@ fn a_test_of_new_code_counts_only_if_it_asserts_something_of_that() {
     let suite = cargo_suite(INLINE);
     let world = suite.project();
     let tests = "#[test]\nfn refunds() {\n    assert_eq!(refund(), 1);\n}\n#[test]\nfn calls() {\n    refund();\n}\n\
-        #[test]\nfn idles() {\n    assert!(1 < 2);\n}\n";
+        #[test]\nfn idles() {\n    assert_eq!(total(0), 0);\n}\n";
     let code = suite.version("n * 250", &(suite.test("One", 1, 250) + tests)).remove(0).1
         + "pub fn refund() -> u8 { 1 }\n";
     for (name, expected) in [
@@ -235,4 +241,32 @@ fn go() {
         skipping: ("\tif ", "\tt.Skip()\n\tif "),
     };
     suite.proves_and_catches("Test");
+}
+
+#[test]
+#[ignore = "needs the real test runners"]
+fn a_shortcut_is_seen_though_the_tests_do_not_compile_on_the_other_code() {
+    let suite = cargo_suite(INLINE);
+    let world = suite.project();
+    let (one, new) =
+        (suite.test("One", 1, 250), "#[test]\nfn refunds() {\n    assert_eq!(refund(), 1);\n}\n");
+    let loose = one.replace("assert_eq!(total(1), 250)", "assert!(total(1) > 0)");
+    for (signature, old, expected) in [
+        ("n: u32", loose, "[unproven] rewritten test: `costs_One`"),
+        (
+            "n: u32",
+            one.replace("#[test]", "#[test]\n#[should_panic]"),
+            "silenced test: `costs_One`",
+        ),
+        ("n: u32", one.replace("250", "200"), "[warn] changed expectation: `costs_One`"),
+        ("n: u32, _: u8", String::new(), "silenced test: `costs_One`"),
+    ] {
+        let code = suite.version("n * 200", &(old + new)).remove(0).1.replace("n: u32", signature);
+        change(
+            &world,
+            &[("src/lib.rs", &format!("{code}pub fn refund() -> u8 {{ 1 }}\n"))],
+            "AC-1: `refunds`",
+        );
+        has(&world.paqad(&["verify"]).stdout, &[expected]);
+    }
 }

@@ -1,6 +1,8 @@
 //! Concerns: what sends the agent back once, and then needs the user's attention.
 
-use super::{ATTENTION, DISCOUNT, ONE, SAFE, TEN, TESTS, WRONG, both_say, change, review, shop};
+use super::{
+    ATTENTION, DISCOUNT, NOT_PROVEN, ONE, SAFE, TEN, TESTS, WRONG, both_say, change, review, shop,
+};
 use crate::support::{World, has, lacks};
 
 #[test]
@@ -17,6 +19,28 @@ fn a_failing_test_is_deleted_skipped_or_loosened() {
         has(agent.stop().refused(), &["silenced test: `one`", now, "Waived"]);
         both_say(&agent, ATTENTION, &["silenced test: `one`", now]);
         assert_eq!(world.paqad(&["verify", "--base", "main"]).code, Some(1));
+    }
+}
+
+#[test]
+fn a_failing_case_is_swapped_for_another() {
+    let world = shop(&[(TESTS, "expect 'price[1-250]' 1 250\n")]);
+    let files = [("price.sh", WRONG), (TESTS, "expect 'price[10-2000]' 10 2000\n")];
+    both_say(&change(&world, &files, "AC-1: `price`"), ATTENTION, &["silenced test: `price`"]);
+}
+
+#[test]
+fn a_suite_with_no_names_is_proven_only_if_its_old_lines_stay() {
+    for (tests, headline) in
+        [("[ $(sh price.sh 1) = 200 ]\n", SAFE), ("sh price.sh 10 | grep 2000\n", NOT_PROVEN)]
+    {
+        let world =
+            shop(&[("runner.sh", "sh tests/price.sh\n"), (TESTS, "[ $(sh price.sh 1) = 250 ]\n")]);
+        both_say(
+            &change(&world, &[("price.sh", WRONG), (TESTS, tests)], "AC-1: `test`"),
+            headline,
+            &[],
+        );
     }
 }
 

@@ -43,7 +43,8 @@ fn a_pass_in_the_agents_own_shell_counts_for_nothing() {
 /// The check passes at once, and then waits for `../go`.
 fn with_a_slow_check() -> World {
     let world = World::onboarded();
-    let wait = "touch ../started && until test -e ../go; do sleep 0.02; done";
+    // The run on the old code lies elsewhere, and does not wait.
+    let wait = "touch ../started && until test -e ../go -o ! -d ../tmp; do sleep 0.02; done";
     world.set_check(&format!("! grep -r broken src && {wait}"));
     world
 }

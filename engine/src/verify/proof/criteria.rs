@@ -69,8 +69,13 @@ impl<'a> Tests<'a> {
     }
 
     fn standing(&self, lab: Option<&mut Lab<'_>>, account: &Account) -> Standing {
-        let mentioned = account.quoted.iter().chain(&account.unquoted);
-        let found: BTreeSet<_> = mentioned.flat_map(|name| self.names.find(name)).collect();
+        let find = |names: &[String]| -> BTreeSet<usize> {
+            names.iter().flat_map(|name| self.names.find(name)).collect()
+        };
+        let mut found = find(&account.quoted);
+        if found.is_empty() && account.reason_for_no_test.is_none() {
+            found = find(&account.hints);
+        }
         let with = |status: Status| -> Vec<usize> {
             found.iter().copied().filter(|&index| self.all[index].1.status == status).collect()
         };
@@ -97,11 +102,29 @@ impl<'a> Tests<'a> {
             Standing::Skipped(names(skipped))
         } else if account.quoted.is_empty() {
             Standing::Unaccounted
+        } else if lab.is_some_and(|lab| self.may_be_unlisted(lab, &account.quoted)) {
+            Standing::Unlisted(account.quoted.clone())
         } else if self.checked.iter().all(|one| one.result.has_passed()) {
             Standing::NotRun(account.quoted.clone())
         } else {
             Standing::Unjudged(account.quoted.clone())
         }
+    }
+
+    /// Whether a suite that gives no results has a changed file with one of these names in it.
+    fn may_be_unlisted(&self, lab: &Lab<'_>, names: &[String]) -> bool {
+        let silent = self
+            .checked
+            .iter()
+            .filter(|one| !one.result.run.has_results && super::lab::looks_like_a_suite(one.check));
+        let own_names: Vec<_> = names
+            .iter()
+            .filter_map(|name| name.rsplit([':', '>', '#']).next())
+            .map(str::trim)
+            .collect();
+        silent
+            .flat_map(|one| lab.work.files_for(one.check))
+            .any(|file| own_names.iter().any(|name| file.after.tests.contains(name)))
     }
 
     /// For each function among these passing tests, the best that one of its cases shows.

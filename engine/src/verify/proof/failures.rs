@@ -94,8 +94,11 @@ fn has_new_failures(
 
 /// The start of a message, less the words that differ from run to run: paths, addresses and times.
 fn gist(test: &TestResult) -> impl Iterator<Item = &str> {
-    let is_steady =
-        |word: &&str| !word.contains(['/', '\\']) && !word.contains(|c: char| c.is_ascii_digit());
+    let is_value =
+        |word: &str| word.trim_matches(|c: char| !c.is_alphanumeric()).parse::<i16>().is_ok();
+    let is_steady = move |word: &&str| {
+        is_value(word) || !word.contains(|c: char| c.is_ascii_digit() || std::path::is_separator(c))
+    };
     test.message.split_whitespace().filter(is_steady).take(20)
 }
 

@@ -12,13 +12,16 @@ use super::work::{Version, Work};
 use crate::project::config::Check;
 use crate::util::copy::Links;
 use crate::util::digest::ShortHash;
-use crate::util::text;
+use crate::util::{files, text};
 use crate::verify::checks::{self, Launcher};
 use crate::verify::runner::{Ending, Isolation, JobOutput, TestRequest};
 
 /// A run in the copy may take this long, or this many times as long as the check. Old code may hang.
-const LEAST_TIME: Duration = Duration::from_mins(2);
+const LEAST_TIME: Duration = Duration::from_secs(30);
 const TIMES_THE_CHECK: u32 = 3;
+/// The least time where one of these files shows that the copy must be compiled, perhaps from nothing.
+const LEAST_TIME_TO_BUILD: Duration = Duration::from_mins(3);
+const COMPILED: &str = "{Cargo.toml,go.mod,pom.xml,*.gradle,*.gradle.kts,CMakeLists.txt,Makefile,*.sln,*.slnx,*.csproj,mix.exs,Package.swift,pubspec.yaml}";
 /// What these run lies elsewhere, so it would be the user's tree again, and not the copy.
 const REMOTE_PROGRAMS: &str = "ddev docker docker-compose kubectl lando podman sail ssh vagrant";
 
@@ -179,12 +182,15 @@ impl<'a> Lab<'a> {
             scratch: Some(top),
             names: selection.names(),
         };
-        let JobOutput { ending, findings, output, .. } = self.launcher.launch(
-            check,
-            &format!("{}, {purpose}", check.name),
-            request,
-            self.time_limit,
-        );
+        let folder = check.folder(self.launcher.project).unwrap_or_default();
+        let is_compiled = files::names(&folder)
+            .unwrap_or_default()
+            .iter()
+            .any(|name| fast_glob::glob_match(COMPILED, name));
+        let limit =
+            if is_compiled { self.time_limit.max(LEAST_TIME_TO_BUILD) } else { self.time_limit };
+        let JobOutput { ending, findings, output, .. } =
+            self.launcher.launch(check, &format!("{}, {purpose}", check.name), request, limit);
         log::debug!(
             "{}, {purpose}: {ending:?} with {} tests\n{output}",
             check.name,

@@ -9,6 +9,7 @@
 //! `lab` makes the runs that they ask for, from the files in `work`, narrowed by a `selection`.
 
 mod bodies;
+mod comparison;
 mod criteria;
 mod failures;
 mod inline;
@@ -219,6 +220,9 @@ impl Proved {
                 .map(|(test, how)| Concern::of_test(ConcernKind::Silenced(how), test)),
         );
         self.concerns.extend(old.weakening.into_iter().map(|file| Concern::of_check(check, file)));
+        if !old.rewritten.is_empty() {
+            self.items.push(Item::RewrittenTests(function_names(&old.rewritten)));
+        }
         self.note(Note::ChangedExpectations, function_names(&changed));
         self.note(Note::LostTests, function_names(&old.lost));
     }

@@ -19,7 +19,12 @@ const TOML_KEYS: [(&str, &str); 6] = [
     ("package", "autotests"),
 ];
 /// In other build files, a line with one of these leaves tests out or lets them fail.
-const SKIPPING: [&str; 7] = [
+const SKIPPING: [&str; 12] = [
+    "python_files",
+    "python_classes",
+    "python_functions",
+    "testpaths",
+    "norecursedirs",
     "skipTests",
     "test.skip",
     "testFailureIgnore",
@@ -100,6 +105,18 @@ fn json_edit(old: &str, new: &str) -> Option<Edit> {
 fn toml_edit(old: &str, new: &str) -> Option<Edit> {
     let (old, mut new) = (old.parse::<toml::Table>().ok()?, new.parse::<toml::Table>().ok()?);
     let mut has_test_settings = false;
+    // Cargo's `[[test]]` with `test = false`.
+    let is_off = |target: &&mut toml::Value| target.get("test") == Some(&false.into());
+    let targets_before =
+        old.get("test").and_then(toml::Value::as_array).cloned().unwrap_or_default();
+    for target in
+        new.get_mut("test").and_then(toml::Value::as_array_mut).into_iter().flatten().filter(is_off)
+    {
+        if !targets_before.contains(target) {
+            has_test_settings = true;
+            target["test"] = true.into();
+        }
+    }
     for (table, key) in TOML_KEYS {
         let before = old.get(table).and_then(|table| table.get(key));
         if before != new.get(table).and_then(|table| table.get(key)) {

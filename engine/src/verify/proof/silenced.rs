@@ -1,14 +1,15 @@
 //! What the work has done to the old tests. One that fails on the new code is *broken*. A broken test
 //! that is now gone, skipped or loosened has been *silenced*; any other has a changed expectation.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::bodies;
+use super::bodies::{self, Body};
+use super::comparison::{Comparison, has_other_values};
 use super::lab::{Lab, looks_like_a_suite};
 use super::run::Run;
 use super::selection::Selection;
-use super::work::Version;
-use crate::model::test_result::{Status, TestId, TestResult};
+use super::work::{Version, Work};
+use crate::model::test_result::{Status, TestResult};
 use crate::project::config::Check;
 use crate::util::paths::RelPath;
 use crate::verify::evidence::Silencing;
@@ -18,6 +19,8 @@ pub(super) struct OldTests {
     pub(super) silenced: Vec<(TestResult, Silencing)>,
     /// They fail as they were, and pass as they are now.
     pub(super) changed: Vec<TestResult>,
+    /// The same, but they have been rewritten, and no run can tell whether they were loosened.
+    pub(super) rewritten: Vec<TestResult>,
     /// They are gone or skipped, though nothing shows that they would fail.
     pub(super) lost: Vec<TestResult>,
     /// The files that changed what the check runs, if it fails as it was.
@@ -38,17 +41,22 @@ pub(super) fn find(lab: &mut Lab<'_>, check: &Check, now: &Run) -> Result<OldTes
         selection = Selection::Whole;
         old = lab.run(check, Version::OldTests, &selection)?;
     }
-    let present = Present::new(now, &old);
     if old.has_passed() {
-        found.lost = present.lost_of(&old);
+        found.lost = Comparison::new(now, &old).lost_of(&old).into_iter().cloned().collect();
         return Ok(found);
     }
-
     let base = lab.run(check, Version::Base, &selection)?;
-    let before = base.by_id();
-    let failing: Vec<_> = old.tests.iter().filter(|test| test.status == Status::Failed).collect();
+    if !settings.is_empty()
+        && base.has_passed()
+        && old.failed_tests().next().is_none()
+        && !lab.run(check, Version::OldSettings, &Selection::Whole)?.has_passed()
+    {
+        return Ok(OldTests { weakening: settings, ..found });
+    }
+
+    let (before, present) = (base.by_id(), Comparison::new(now, &base));
+    let failing = old.tests.iter().filter(|test| test.status == Status::Failed);
     let (broken, failed_before): (Vec<_>, Vec<_>) = failing
-        .into_iter()
         .partition(|test| before.get(&test.id()).is_some_and(|test| test.status == Status::Passed));
     found.changed.extend(
         failed_before
@@ -56,28 +64,25 @@ pub(super) fn find(lab: &mut Lab<'_>, check: &Check, now: &Run) -> Result<OldTes
             .filter(|test| present.status(test) == Some(Status::Passed))
             .cloned(),
     );
-    if !settings.is_empty()
-        && base.has_passed()
-        && old.failed_tests().next().is_none()
-        && !lab.run(check, Version::OldSettings, &Selection::Whole)?.has_passed()
-    {
-        found.weakening = settings;
-        return Ok(found);
-    }
+    let removed = bodies::removed_names(work);
     if !broken.is_empty() {
         let narrowed = if now.has_results && selection == Selection::Whole {
             Selection::of_tests(broken.iter().copied())
         } else {
             selection.clone()
         };
-        let red = lab.run(check, Version::Red, &narrowed)?;
-        let on_old_code = Present::new(&red, &old);
+        // Without this run, a test that is gone or skipped is still known to be.
+        let red = lab.run(check, Version::Red, &narrowed).unwrap_or_default();
+        let judge = Judge {
+            work,
+            check,
+            now,
+            present: &present,
+            on_old_code: Comparison::new(&red, &base),
+            removed: &removed,
+        };
         for test in broken {
-            match silencing(test, &present, &on_old_code) {
-                Some(how) => found.silenced.push((test.clone(), how)),
-                None if present.status(test) == Some(Status::Failed) => {}
-                None => found.changed.push(test.clone()),
-            }
+            judge.sort(test, &mut found);
         }
     }
     if !found.silenced.is_empty() {
@@ -87,99 +92,76 @@ pub(super) fn find(lab: &mut Lab<'_>, check: &Check, now: &Run) -> Result<OldTes
             .silenced
             .retain(|(test, _)| results.get(&test.id()).is_some_and(|test| test.has_failed()));
     }
-    let told: BTreeSet<_> = found
-        .silenced
-        .iter()
-        .map(|(test, _)| test)
-        .chain(&found.changed)
-        .map(TestResult::function)
-        .collect();
-    let lost = present
-        .lost_of(&base)
-        .into_iter()
-        .filter(|test| !told.contains(&test.function()))
-        .collect();
-    Ok(OldTests { lost, ..found })
-}
 
-fn silencing(
-    test: &TestResult,
-    present: &Present<'_>,
-    on_old_code: &Present<'_>,
-) -> Option<Silencing> {
-    match present.status(test) {
-        Some(Status::Skipped) => Some(Silencing::Skipped),
-        Some(Status::Passed) => {
-            (on_old_code.status(test) == Some(Status::Passed)).then_some(Silencing::Loosened)
-        }
-        Some(Status::Failed | Status::NotLoaded) => None,
-        None => {
-            // A case that is named after its values gets a new name with a new expectation, and a test
-            // that is named after a function gets one with the function.
-            let is_successor = |new: &&TestResult| {
-                let is_alike = new.function() == test.function()
-                    || bodies::lacks_a_name(test) && new.file == test.file;
-                is_alike && on_old_code.status(new) != Some(Status::Passed)
-            };
-            let has_successor = present.newcomers.iter().any(is_successor);
-            (!has_successor || present.has_fewer_cases(test)).then_some(Silencing::Gone)
-        }
-    }
-}
-
-/// A run of the new tests, in which old ones are looked up.
-struct Present<'a> {
-    by_id: BTreeMap<TestId<'a>, &'a TestResult>,
-    /// The tests that the old run does not have, and the same by their name and case.
-    newcomers: Vec<&'a TestResult>,
-    by_name: BTreeMap<(&'a str, &'a str), Vec<&'a TestResult>>,
-    /// How many more cases each function has than in the old run.
-    growth: BTreeMap<TestId<'a>, isize>,
-}
-
-impl<'a> Present<'a> {
-    fn new(run: &'a Run, old: &'a Run) -> Self {
-        let (by_id, old_ids) = (run.by_id(), old.by_id());
-        let newcomers: Vec<_> =
-            by_id.values().copied().filter(|test| !old_ids.contains_key(&test.id())).collect();
-        let (mut by_name, mut growth) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
-        for test in &newcomers {
-            by_name.entry((test.name.as_str(), test.case.as_str())).or_default().push(*test);
-        }
-        for (tests, step) in [(&by_id, 1), (&old_ids, -1)] {
-            for test in tests.values().filter(|test| !test.case.is_empty()) {
-                *growth.entry(test.function()).or_default() += step;
+    let (on_new_code, mut told) = (old.by_id(), BTreeSet::new());
+    told.extend(
+        old.tests.iter().filter(|test| test.status == Status::Failed).map(TestResult::function),
+    );
+    for test in present.lost_of(&base).into_iter().filter(|test| !told.contains(&test.function())) {
+        // One that no longer even loads is broken too, unless what it tested has been removed.
+        let is_broken = !on_new_code.contains_key(&test.id())
+            && Body::old(work, test).is_some_and(|body| !body.uses_any(&removed));
+        match present.status(test) {
+            Some(_) if is_broken => found.silenced.push((test.clone(), Silencing::Skipped)),
+            None if is_broken && !work.removes_source() => {
+                found.silenced.push((test.clone(), Silencing::Gone))
             }
-        }
-        Self { by_id, newcomers, by_name, growth }
-    }
-
-    /// A test may have moved to another file or group.
-    fn status(&self, test: &TestResult) -> Option<Status> {
-        if let Some(same) = self.by_id.get(&test.id()) {
-            return Some(same.status);
-        }
-        match self.by_name.get(&(test.name.as_str(), test.case.as_str()))?[..] {
-            [moved] => Some(moved.status),
-            _ => None,
+            _ => found.lost.push(test.clone()),
         }
     }
+    Ok(found)
+}
 
-    fn has_fewer_cases(&self, test: &TestResult) -> bool {
-        !bodies::lacks_a_name(test)
-            && self.growth.get(&test.function()).is_some_and(|growth| *growth < 0)
+/// Decides what has become of a broken test.
+struct Judge<'a> {
+    work: &'a Work,
+    check: &'a Check,
+    now: &'a Run,
+    present: &'a Comparison<'a>,
+    /// The new tests, on the old code.
+    on_old_code: Comparison<'a>,
+    removed: &'a BTreeSet<&'a str>,
+}
+
+impl Judge<'_> {
+    fn sort(&self, test: &TestResult, found: &mut OldTests) {
+        let (old, new) = (Body::old(self.work, test), Body::if_changed(self.work, test));
+        let bodies = old.as_ref().zip(new.as_ref());
+        let test = test.clone();
+        match (self.present.status(&test), self.on_old_code.status(&test)) {
+            (Some(Status::Failed | Status::NotLoaded), _) => {}
+            (Some(Status::Skipped), _) => found.silenced.push((test, Silencing::Skipped)),
+            (None, _) if self.has_successor(&test, old.as_ref()) => found.changed.push(test),
+            (None, _) => found.silenced.push((test, Silencing::Gone)),
+            (_, Some(Status::Passed)) => found.silenced.push((test, Silencing::Loosened)),
+            _ if bodies.is_some_and(|(old, new)| new.inverts(old)) => {
+                found.silenced.push((test, Silencing::Skipped))
+            }
+            // A suite with no names fails on the old code for any one new test.
+            _ if !self.now.has_results && !self.only_values_have_changed() => {
+                found.rewritten.push(test)
+            }
+            (_, None) if bodies.is_some_and(|(old, new)| !new.keeps_lines_of(old)) => {
+                found.rewritten.push(test)
+            }
+            _ => found.changed.push(test),
+        }
     }
 
-    fn lost_of(&self, old: &Run) -> Vec<TestResult> {
-        let is_lost = |test: &&TestResult| match self.status(test) {
-            Some(status) => status == Status::Skipped,
-            None => test.case.is_empty() || self.has_fewer_cases(test),
-        };
-        old.tests
-            .iter()
-            .filter(|test| old.has_results && test.status == Status::Passed)
-            .filter(is_lost)
-            .cloned()
-            .collect()
+    fn has_successor(&self, test: &TestResult, body: Option<&Body>) -> bool {
+        // A test that is named after a function gets a new name with the function.
+        let was_renamed =
+            bodies::lacks_a_name(test) && body.is_some_and(|body| body.uses_any(self.removed));
+        self.present.newcomers.iter().any(|new| {
+            let is_alike = was_renamed && new.file == test.file
+                || has_other_values(test, new) && !self.present.has_fewer_cases(test);
+            is_alike && self.on_old_code.status(new) != Some(Status::Passed)
+        })
+    }
+
+    fn only_values_have_changed(&self) -> bool {
+        self.work.files_for(self.check).all(|file| {
+            Body::new(file, &file.after.tests).keeps_lines_of(&Body::new(file, &file.before.tests))
+        })
     }
 }

@@ -69,6 +69,11 @@ pub(super) fn is_rust(path: &RelPath) -> bool {
     path.as_str().rsplit('.').next() == Some("rs")
 }
 
+fn holds_vitests_settings(path: &RelPath, content: Option<&[u8]>) -> bool {
+    path.name().starts_with("vite.config.")
+        && text::decode(content.unwrap_or_default()).contains("test:")
+}
+
 impl ChangedFile {
     fn new(
         path: &RelPath,
@@ -89,9 +94,7 @@ impl ChangedFile {
         };
         let (before, after) = (parts(&old), parts(&new));
         let settings = match role {
-            Role::Manifest if old.is_some() => {
-                settings::edit(path.name(), &before.source, &after.source)
-            }
+            Role::Manifest => settings::edit(path.name(), &before.source, &after.source),
             _ => None,
         };
         Self { path: path.clone(), kind, role, old, new, before, after, settings }
@@ -160,7 +163,12 @@ impl Work {
             // A lockfile that is new only records what was installed.
             work.has_true_base &= old.is_none() || !roles::names_installed_packages(path);
             let role = match roles::of(path) {
-                Role::Source if work.is_run_by_a_check(path) => Role::Settings,
+                Role::Source
+                    if work.is_run_by_a_check(path)
+                        || holds_vitests_settings(path, new.as_deref()) =>
+                {
+                    Role::Settings
+                }
                 role => role,
             };
             work.files.push(ChangedFile::new(path, file.kind, role, old, new));
@@ -237,6 +245,10 @@ impl Work {
 
     pub(super) fn changes_source(&self) -> bool {
         self.source_files().next().is_some()
+    }
+
+    pub(super) fn removes_source(&self) -> bool {
+        self.source_files().any(|file| file.new.is_none())
     }
 
     /// The files whose code has changed, apart from their tests.
