@@ -142,7 +142,7 @@ impl<'a> Asked<'a> {
                 test.file.clone_from(located.entry(file).or_insert_with_key(locate));
             }
             for part in [&mut test.name, &mut test.case, &mut test.message] {
-                if part.contains(&prefix) {
+                if part.len() > prefix.len() && part.contains(&prefix) {
                     *part = part.replace(&prefix, "");
                 }
             }

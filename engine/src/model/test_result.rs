@@ -22,16 +22,19 @@ pub enum Status {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TestResult {
     /// Its file, if the runner says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<RelPath>,
     /// Its class, module or `describe` blocks.
     pub group: String,
     /// Its function or title.
     pub name: String,
     /// Its parameters or subtest, as they follow the name: `[a-1]`, `/empty`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub case: String,
     /// How it ended.
     pub status: Status,
     /// Why it failed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
 }
 

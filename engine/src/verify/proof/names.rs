@@ -30,7 +30,7 @@ fn normalised(text: &str) -> String {
 
 impl<'a> Names<'a> {
     pub(crate) fn new(tests: Vec<&'a TestResult>) -> Self {
-        let mut by_words: HashMap<_, Vec<_>> = HashMap::new();
+        let mut by_words: HashMap<_, Vec<_>> = HashMap::with_capacity(tests.len() * 2);
         for (index, test) in tests.iter().enumerate() {
             let name = normalised(&test.name);
             if !test.case.is_empty() {
