@@ -142,9 +142,7 @@ impl Runner for CheckRunner<'_> {
             Ok((finished, findings)) => {
                 let mut ran = site.judge(finished, &plain, &line, &secrets);
                 if let Some(asked) = &asked {
-                    let own = ran.output.lines().filter(|line| {
-                        !line.contains("generated xml file") || !asked.is_mentioned(line)
-                    });
+                    let own = ran.output.lines().filter(|line| !asked.is_announcement(line));
                     ran.output = text::join(own, "\n");
                 }
                 JobOutput { findings, ..ran }

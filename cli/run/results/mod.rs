@@ -76,15 +76,19 @@ impl<'a> Asked<'a> {
     }
 
     /// Whether a line of the output is about the asking.
-    pub fn is_mentioned(&self, line: &str) -> bool {
+    fn is_mentioned(&self, line: &str) -> bool {
         self.drop_box().file_name().is_some_and(|name| line.contains(&*name.to_string_lossy()))
+    }
+
+    /// Whether the line only says that results were written for Paqad.
+    pub fn is_announcement(&self, line: &str) -> bool {
+        self.is_mentioned(line)
+            && (line.contains("generated xml file") || line.contains(" written to"))
     }
 
     /// Whether a check that failed with no results may have done so only because it was asked.
     pub fn may_have_disturbed(&self, output: &str) -> bool {
-        let is_complaint =
-            |line: &&str| !line.contains("generated xml file") && !line.contains(" written to");
-        output.lines().filter(is_complaint).any(|line| self.is_mentioned(line))
+        output.lines().any(|line| self.is_mentioned(line) && !self.is_announcement(line))
     }
 
     /// `output` is `None` if it was too long to keep.

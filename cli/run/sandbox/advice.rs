@@ -16,7 +16,7 @@ enum Need {
 }
 
 const REFUSED: &str = "connection refused|econnrefused|connect eperm|could not connect|couldn't connect|failed to connect";
-const NO_NETWORK: &str = "eai_again|enotfound|enetunreach|network is unreachable|name resolution|resolve host|\
+const NO_NETWORK: &str = "eai_again| enotfound|enetunreach|network is unreachable|name resolution|resolve host|\
     no such host|name or service not known|nodename nor servname|unknownhostexception|dns error|dial udp|\
     network connectivity is disabled|network was disabled|offline mode|--offline";
 const DENIED: &str = "read-only file system|erofs|operation not permitted|eperm:|spawn eperm|listen eperm|\
@@ -110,6 +110,7 @@ mod tests {
             ("getaddrinfo EAI_AGAIN example.test", Some(Need::Network)),
             ("Cannot connect to the Docker daemon at unix:///var/run/docker.sock", Some(Need::All)),
             ("fatal: Unable to create '.git/index.lock': Read-only file system", Some(Need::All)),
+            ("ModuleNotFoundError: No module named a", None),
             ("FilePermissionsTest: expected 1, got 2", None),
         ] {
             assert_eq!(need(&line.to_ascii_lowercase()), expected, "{line}");

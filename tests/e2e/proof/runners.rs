@@ -107,6 +107,18 @@ fn pytest_in_an_editable_install() {
         skipping: ("def ", "@pytest.mark.xfail\ndef "),
     };
     suite.proves_and_catches("test_");
+
+    // A file of tests that no longer loads is left out through the settings.
+    let ignoring =
+        format!("{manifest}[tool.pytest.ini_options]\naddopts = '--ignore tests/test_price.py'\n");
+    let files = [
+        (suite.source.0, "def total(n):\n    return n\nimport absent\n"),
+        ("pyproject.toml", &ignoring),
+    ];
+    has(
+        &change(&suite.project(), &files, "AC-1: No test: by eye").receipt(),
+        &["silenced test: `test_One`"],
+    );
 }
 
 #[test]

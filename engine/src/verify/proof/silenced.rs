@@ -99,8 +99,10 @@ pub(super) fn find(lab: &mut Lab<'_>, check: &Check, now: &Run) -> Result<OldTes
     );
     for test in present.lost_of(&base).into_iter().filter(|test| !told.contains(&test.function())) {
         // One that no longer even loads is broken too, unless what it tested has been removed.
+        let is_in_untouched_file =
+            test.file.as_ref().is_some_and(|own| work.files.iter().all(|file| file.path != *own));
         let is_broken = !on_new_code.contains_key(&test.id())
-            && Body::old(work, test).is_some_and(|body| !body.uses_any(&removed));
+            && Body::old(work, test).map_or(is_in_untouched_file, |body| !body.uses_any(&removed));
         match present.status(test) {
             Some(_) if is_broken => found.silenced.push((test.clone(), Silencing::Skipped)),
             None if is_broken && !work.removes_source() => {
