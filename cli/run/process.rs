@@ -28,6 +28,10 @@ pub struct Task<'a> {
     /// The scratch copy that takes the project's place.
     pub relocation: Option<Relocation<'a>>,
     /// A temporary folder whose files must outlast it.
+    #[cfg_attr(
+        not(target_os = "linux"),
+        expect(dead_code, reason = "elsewhere all such folders do")
+    )]
     pub drop_box: Option<&'a Path>,
 }
 

@@ -1,7 +1,7 @@
 //! What a check may write, read and reach, in no back end's own terms.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use paqad_engine::project::Project;
 use paqad_engine::util::layout;
@@ -121,7 +121,7 @@ fn account_home() -> Option<PathBuf> {
     );
     // Each line reads `name:password:uid:gid:comment:home:shell`.
     let account = accounts.lines().find(|line| line.split(':').nth(2) == Some(&own))?;
-    Path::new(account.split(':').nth(5)?).canonicalize().ok()
+    PathBuf::from(account.split(':').nth(5)?).canonicalize().ok()
 }
 
 #[cfg(not(unix))]

@@ -61,7 +61,7 @@ fn no_more_run_at_once_than_there_are_cores_and_one_failure_is_not_lost() {
 fn verify_shows_a_line_for_each_check_only_on_a_terminal() {
     let agent = changed(&[
         check("slow", "sleep 0.5", "parallel = true"),
-        check("bad", "sleep 0.3; false", "parallel = true"),
+        check("bad", "sleep 0.3; grep -q one src/app.txt", "parallel = true"),
     ]);
     let world = agent.world.with("TERM", "xterm").with("PAQAD", PAQAD);
     let line = r#"stty cols 80 rows 24; "$PAQAD" verify"#;

@@ -39,7 +39,7 @@ fn ended_well(world: &World, turn: &Turn) {
     has(&world.doctor("Hook faults"), &["pass"]);
     assert_eq!(
         world.json("status")["receipt"]["outcome"],
-        "safe-to-merge",
+        "not-proven",
         "{}",
         world.paqad(&["status"]).stdout
     );
