@@ -146,11 +146,18 @@ fn with_no_sandbox_the_user_is_asked_once_and_then_checks_run() {
 #[ignore = "needs user namespaces, bubblewrap and Python"]
 fn the_words_of_a_denial_excuse_no_failure() {
     let world = World::sandboxed();
-    let said = outcome(&world, "codex-cli", "echo 'expected: operation not permitted'; exit 1");
+    let said = outcome(
+        &world,
+        "codex-cli",
+        "echo 'expected: operation not permitted'; cat src/app.txt; exit 1",
+    );
     has(&said, &["this work is not finished", "Needs your attention", "in the sandbox"]);
     // Nor does a failure that looks like the sandbox's own make Paqad try another way.
-    let said =
-        outcome(&world, "codex-cli", "echo x >> runs.log; echo 'bwrap: no namespaces'; exit 1");
+    let said = outcome(
+        &world,
+        "codex-cli",
+        "echo x >> runs.log; echo 'bwrap: no namespaces'; cat src/app.txt; exit 1",
+    );
     has(&said, &["Needs your attention"]);
     assert_eq!(world.read("runs.log"), "x\n".repeat(2), "once for each Stop");
 }

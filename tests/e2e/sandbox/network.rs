@@ -69,7 +69,7 @@ fn a_failure_names_the_narrowest_grant_and_that_opens_nothing_else() {
     let (granted, other) = (echo_service(), echo_service());
     for (world, _) in each_way() {
         let said = outcome(&world, "claude-code", &calling(granted));
-        has(&said, &["Needs your attention", &format!("`paqad sandbox allow port {granted}`")]);
+        has(&said, &["Inconclusive", &format!("`paqad sandbox allow port {granted}`")]);
 
         world.paqad(&["sandbox", "allow", "port", &granted.to_string()]).ok();
         passes(&world, &calling(granted));
@@ -80,7 +80,7 @@ fn a_failure_names_the_narrowest_grant_and_that_opens_nothing_else() {
         assert!(!world.home.join("planted").exists());
 
         has(&world.paqad(&["sandbox", "revoke"]).ok(), &["none"]);
-        has(&outcome(&world, "claude-code", &calling(granted)), &["Needs your attention"]);
+        has(&outcome(&world, "claude-code", &calling(granted)), &["Inconclusive"]);
     }
 }
 
