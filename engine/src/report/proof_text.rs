@@ -26,6 +26,7 @@ pub(super) fn evidence(tests: &[Evidence]) -> String {
         let names: Vec<_> = group.iter().map(|test| test.test.clone()).collect();
         let shows = match &group[0].need {
             Need::FailsWithout => ", and failed without the change".to_owned(),
+            Need::HangsWithout => ", and the changed tests hang without the change".to_owned(),
             Need::NewCode => ", on new code".to_owned(),
             Need::Unknown(reason) => {
                 format!(", but could not be tried without the change ({reason})")

@@ -6,6 +6,8 @@ use super::result::{ChangeFolder, Grade};
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Need {
     FailsWithout,
+    /// It is new or changed, and the changed tests never end on the old code.
+    HangsWithout,
     /// It asserts something of new code, and cannot load without that.
     NewCode,
     /// It could not be tried on the old code, for this reason.
@@ -19,7 +21,7 @@ pub(crate) enum Need {
 
 impl Need {
     pub(crate) fn is_proof(&self) -> bool {
-        matches!(self, Self::FailsWithout | Self::NewCode)
+        matches!(self, Self::FailsWithout | Self::HangsWithout | Self::NewCode)
     }
 }
 

@@ -102,3 +102,13 @@ fn work_with_no_criteria_is_proven_by_any_test_that_needs_it() {
         has(agent.stop().notice(), &[headline, "proof: "]);
     }
 }
+
+#[test]
+fn a_fix_for_a_hang_is_proven() {
+    let world = shop(&[("price.sh", "[ $1 != 10 ] || sleep 600\necho $(( $1 * 250 ))\n")]);
+    world.set_project(
+        "[[check]]\nname = 'test'\nrun = 'sh runner.sh'\nreport = 'junit.xml'\ntimeout = 5\n",
+    );
+    let agent = change(&world, &[("price.sh", DISCOUNT), ("tests/ten.sh", TEN)], "AC-1: `ten`");
+    has(agent.stop().notice(), &[SAFE, "hang without the change"]);
+}

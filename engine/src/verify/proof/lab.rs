@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::run::{Run, Runs};
 use super::scratch::Scratch;
@@ -22,6 +22,9 @@ const TIMES_THE_CHECK: u32 = 3;
 /// The least time where one of these files shows that the copy must be compiled, perhaps from nothing.
 const LEAST_TIME_TO_BUILD: Duration = Duration::from_mins(3);
 const COMPILED: &str = "{Cargo.toml,go.mod,pom.xml,*.gradle,*.gradle.kts,CMakeLists.txt,Makefile,*.sln,*.slnx,*.csproj,mix.exs,Package.swift,pubspec.yaml}";
+/// What counts as a hang, against the same run on the new code.
+const LEAST_HANG: Duration = Duration::from_secs(5);
+const TIMES_FOR_A_HANG: u32 = 4;
 /// What these run lies elsewhere, so it would be the user's tree again, and not the copy.
 const REMOTE_PROGRAMS: &str = "ddev docker docker-compose kubectl lando podman sail ssh vagrant";
 
@@ -107,8 +110,9 @@ impl<'a> Lab<'a> {
         // A selection that leaves nothing out is the whole.
         let is_narrowed = self.prepare(check, version, selection)? || !selection.names().is_empty();
         let true_key = if is_narrowed { key } else { key_of(&Selection::Whole) };
-        let attempt =
-            self.known(true_key).unwrap_or_else(|| self.execute(check, version, selection));
+        let attempt = self
+            .known(true_key)
+            .unwrap_or_else(|| self.execute(check, version, selection, self.limit_for(check)));
         for key in [key, true_key] {
             match &attempt {
                 Ok(run) => drop(self.runs.insert(key, Arc::clone(run))),
@@ -126,7 +130,35 @@ impl<'a> Lab<'a> {
         selection: &Selection,
     ) -> Attempt {
         self.prepare(check, version, selection)?;
-        self.execute(check, version, selection)
+        self.execute(check, version, selection, self.limit_for(check))
+    }
+
+    /// The run on the new code, if the same tests on the old code take many times as long and do not end.
+    /// They are tried again for this, since the first try may only have found the caches cold.
+    pub(super) fn ends_only_on_new_code(
+        &mut self,
+        check: &Check,
+        selection: &Selection,
+    ) -> Option<Arc<Run>> {
+        let started = Instant::now();
+        let control = self.run_again(check, Version::Control, selection).ok()?;
+        let usual = started.elapsed();
+        self.prepare(check, Version::Red, selection).ok()?;
+        let started = Instant::now();
+        let red = self.execute(
+            check,
+            Version::Red,
+            selection,
+            LEAST_HANG.max(usual * (TIMES_FOR_A_HANG + 1)),
+        );
+        (red.is_err() && started.elapsed() > usual * TIMES_FOR_A_HANG).then_some(control)
+    }
+
+    fn limit_for(&self, check: &Check) -> Duration {
+        let names = files::names(&check.folder(self.launcher.project).unwrap_or_default())
+            .unwrap_or_default();
+        let is_compiled = names.iter().any(|name| fast_glob::glob_match(COMPILED, name));
+        if is_compiled { self.time_limit.max(LEAST_TIME_TO_BUILD) } else { self.time_limit }
     }
 
     fn known(&self, key: ShortHash) -> Option<Attempt> {
@@ -165,7 +197,13 @@ impl<'a> Lab<'a> {
         scratch.prepare(self.work, version, selection).map_err(|error| cannot_copy(&error))
     }
 
-    fn execute(&self, check: &Check, version: Version, selection: &Selection) -> Attempt {
+    fn execute(
+        &self,
+        check: &Check,
+        version: Version,
+        selection: &Selection,
+        limit: Duration,
+    ) -> Attempt {
         let top: &Path = match &self.scratch {
             Some(Ok(scratch)) => scratch.top(),
             _ => return Err("there is no copy of the project".to_owned()),
@@ -182,13 +220,6 @@ impl<'a> Lab<'a> {
             scratch: Some(top),
             names: selection.names(),
         };
-        let folder = check.folder(self.launcher.project).unwrap_or_default();
-        let is_compiled = files::names(&folder)
-            .unwrap_or_default()
-            .iter()
-            .any(|name| fast_glob::glob_match(COMPILED, name));
-        let limit =
-            if is_compiled { self.time_limit.max(LEAST_TIME_TO_BUILD) } else { self.time_limit };
         let JobOutput { ending, findings, output, .. } =
             self.launcher.launch(check, &format!("{}, {purpose}", check.name), request, limit);
         log::debug!(

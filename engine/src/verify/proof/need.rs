@@ -45,7 +45,21 @@ pub(super) fn of_tests(
         Ok(None) => {
             vec![Need::Unknown("it does not pass in a copy of the project".to_owned()); tests.len()]
         }
-        Err(reason) => vec![Need::Unknown(reason); tests.len()],
+        Err(reason) => {
+            // A fix for an endless loop or a deadlock leaves no results on the old code.
+            let control = lab.ends_only_on_new_code(check, &selection);
+            let results = control.as_deref().map_or_default(Run::by_id);
+            let need = |test: &&TestResult| {
+                let has_passed =
+                    results.get(&test.id()).is_some_and(|test| test.status == Status::Passed);
+                if has_passed && Body::if_changed(work, test).is_some() {
+                    Need::HangsWithout
+                } else {
+                    Need::Unknown(reason.clone())
+                }
+            };
+            tests.iter().map(need).collect()
+        }
     }
 }
 
