@@ -44,6 +44,10 @@ fn host() -> anyhow::Result<Target> {
 /// The best target for this machine that its toolchain has.
 pub fn this_machine() -> anyhow::Result<Target> {
     let host = host()?;
+    // Some of the libraries are in C, which needs a compiler for musl too.
+    if !is_installed("cargo-zigbuild") && !is_installed("musl-gcc") {
+        return Ok(host);
+    }
     let mut same_machine =
         Target::VARIANTS.iter().copied().filter(|target| target.machine() == host.machine());
     Ok(same_machine.find(|&target| has_standard_library(target)).unwrap_or(host))
