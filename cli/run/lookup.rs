@@ -1,5 +1,6 @@
 //! Looks programs up as the check's shell will: on its `PATH`, or from its folder.
 
+use paqad_engine::util::text::lists;
 use std::path::{Path, PathBuf};
 
 use super::environment::Environment;
@@ -26,10 +27,6 @@ pub struct Lookup {
     pub search_path: Vec<PathBuf>,
     /// The folder of programs in the project's virtual environment, which is also first on the path.
     pub virtualenv: Option<PathBuf>,
-}
-
-fn lists(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
 }
 
 impl Lookup {

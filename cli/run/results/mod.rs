@@ -94,16 +94,7 @@ impl<'a> Asked<'a> {
     /// `output` is `None` if it was too long to keep.
     pub fn read(&self, output: Option<&str>, has_passed: bool, secrets: &Secrets) -> Findings {
         let printed = output.unwrap_or_default();
-        let mut tests = [
-            cargo::read,
-            cargo::read_nextest,
-            go::read,
-            minitest::read,
-            node::read_spec,
-            node::read_tap,
-        ]
-        .map(|read| read(printed))
-        .concat();
+        let mut tests = read_output(printed);
         for name in files::names(self.drop_box()).unwrap_or_default() {
             let read = match name.split_once('.').map_or("", |(_, ending)| ending) {
                 "jsonl" => json::read_own,
@@ -161,6 +152,19 @@ impl<'a> Asked<'a> {
             }
         }
     }
+}
+
+/// The results of the runners that only print them.
+fn read_output(output: &str) -> Vec<TestResult> {
+    let readers = [
+        cargo::read,
+        cargo::read_nextest,
+        go::read,
+        minitest::read,
+        node::read_spec,
+        node::read_tap,
+    ];
+    readers.map(|read| read(output)).concat()
 }
 
 /// A check has written it, so a link is not followed.

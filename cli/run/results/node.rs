@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use paqad_engine::model::test_result::{Status, TestResult};
 use paqad_engine::util::paths::RelPath;
+use paqad_engine::util::text::indent;
 
 /// The tests so far, and the suites that are open around the next.
 #[derive(Default)]
@@ -11,10 +12,6 @@ struct Tree<'a> {
     tests: Vec<TestResult>,
     /// Each with its indentation, and the number of tests that came before it.
     open: Vec<(usize, &'a str, usize)>,
-}
-
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start().len()
 }
 
 impl<'a> Tree<'a> {

@@ -4,7 +4,7 @@ use paqad_engine::model::test_result::TestResult;
 use paqad_engine::util::text;
 use proptest::prelude::*;
 
-use super::{cargo, go, json, minitest, node, xml};
+use super::{cargo, go, json, minitest, node, read_output, xml};
 
 type Reader = fn(&str) -> Vec<TestResult>;
 
@@ -65,17 +65,9 @@ fn each_runners_results_are_read_with_either_line_end() {
 
 #[test]
 fn no_reader_of_output_takes_another_runners_for_its_own() {
-    let readers: [Reader; 6] = [
-        cargo::read,
-        cargo::read_nextest,
-        go::read,
-        minitest::read,
-        node::read_spec,
-        node::read_tap,
-    ];
     for (name, own) in SAMPLES.into_iter().filter(|(name, _)| name.contains(".txt")) {
         let text = sample(name);
-        assert_eq!(readers.map(|read| read(&text)).concat(), own(&text), "{name}");
+        assert_eq!(read_output(&text), own(&text), "{name}");
     }
 }
 

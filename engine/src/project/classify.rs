@@ -7,6 +7,7 @@ use crate::util::glob::{self, Glob};
 use crate::util::language::is_source;
 use crate::util::layout;
 use crate::util::paths::RelPath;
+use crate::util::text::lists;
 
 /// What a change to a path needs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -118,10 +119,6 @@ const HAND_WRITTEN: &str = "cfg cmake conf css gradle graphql html ini json json
 /// Hidden folders that hold the project's own configuration. Others belong to a tool.
 const HIDDEN_CONFIG_FOLDERS: &str =
     ".cargo .ci .circleci .config .devcontainer .github .gitlab .husky";
-
-fn lists(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
 
 fn has_word(list: &str, name: &str) -> bool {
     name.split(['_', '-', '.']).any(|word| lists(list, word))

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Invocation, Reading, Syntax};
 use crate::model::tool::Effect;
 use crate::util::paths;
+use crate::util::text::lists;
 
 /// Programs that plainly write no file. When in doubt, one is not listed.
 const READERS: &str = ": [ basename cat cksum cmp column comm command cut date df diff dirname du \
@@ -89,10 +90,6 @@ pub(super) fn working_folder(invocation: &Invocation) -> Option<PathBuf> {
         }
     }
     folder
-}
-
-fn lists(list: &str, name: &str) -> bool {
-    list.split(' ').any(|listed| listed == name)
 }
 
 fn role(invocation: &Invocation) -> Role {

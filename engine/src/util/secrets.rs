@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Match, Regex};
 
 use super::text;
+use super::text::lists;
 
 /// What stands in a secret's place.
 pub const MASK: &str = "[masked]";
@@ -67,10 +68,6 @@ fn value_of<'a>(found: &Captures<'a>) -> Match<'a> {
     found.iter().flatten().last().unwrap_or_else(|| found.get_match())
 }
 
-fn is_listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
-
 /// Whether a variable or setting of this name is likely to hold a secret.
 pub fn is_secret_name(name: &str) -> bool {
     // Bundler names a server's credentials after the server, with `__` for each dot.
@@ -79,12 +76,10 @@ pub fn is_secret_name(name: &str) -> bool {
     }
     let is_secret = |word: &String| {
         let word = word.trim_end_matches(|c: char| c.is_ascii_digit());
-        is_listed(SECRET_WORDS, word)
-            || SECRET_ENDINGS.split(' ').any(|ending| word.ends_with(ending))
+        lists(SECRET_WORDS, word) || SECRET_ENDINGS.split(' ').any(|ending| word.ends_with(ending))
     };
     let words = text::words_of_name(name);
-    words.iter().any(is_secret)
-        && !words.last().is_some_and(|last| is_listed(PLAIN_LAST_WORDS, last))
+    words.iter().any(is_secret) && !words.last().is_some_and(|last| lists(PLAIN_LAST_WORDS, last))
 }
 
 /// The names and values in a `.env` file.
@@ -106,8 +101,7 @@ impl Secrets {
         for (name, value) in variables {
             // `PWD` and `SSH_AUTH_SOCK` hold paths, which an error message needs.
             let path = std::path::Path::new(&value);
-            let is_plain =
-                || is_listed(PLACEHOLDERS, &value) || path.is_absolute() && path.exists();
+            let is_plain = || lists(PLACEHOLDERS, &value) || path.is_absolute() && path.exists();
             if is_secret_name(&name) && !is_plain() {
                 let lines = value.lines().map(str::trim).filter(|line| line.len() >= MIN_LENGTH);
                 values.extend(lines.map(str::to_owned));

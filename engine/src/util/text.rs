@@ -74,6 +74,16 @@ pub fn line_of(text: &str, offset: usize) -> usize {
     memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count() + 1
 }
 
+/// Whether `word` is one of the words of `list`, which has a space between each two.
+pub fn lists(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+/// The length of the white space that starts a line.
+pub fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
 /// The words of a name in `camelCase`, `snake_case` or `kebab-case`, in lower case.
 pub fn words_of_name(name: &str) -> Vec<String> {
     let mut spaced = String::new();

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::work::{ChangedFile, Work};
 use crate::model::test_result::TestResult;
+use crate::util::text::indent;
 use crate::util::{lexer, lines, text};
 
 /// A line with one of these, in any letter case, can fail a test.
@@ -37,10 +38,6 @@ const INVERTING: [&str; 3] = [".failing", ".fails", "should_panic"];
 /// A test's code, with its decorators. Comments are left out, and each string or number is a `0`.
 #[derive(Debug)]
 pub(super) struct Body(String);
-
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start().len()
-}
 
 fn identifiers(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');

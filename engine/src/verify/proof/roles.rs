@@ -2,6 +2,7 @@
 
 use crate::util::language::is_source;
 use crate::util::paths::RelPath;
+use crate::util::text::lists;
 use crate::util::text::words_of_name;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,10 +35,6 @@ const MANIFESTS: &str = "{package.json,composer.json,deno.json,pyproject.toml,se
 const INSTALLED_FROM: &str = "{package-lock.json,pnpm-lock.yaml,yarn.lock,bun.lock*,{uv,poetry,pdm,Pipfile,composer}.lock,requirements*.txt}";
 const LINT_SETTINGS: &str = "{.eslint*,eslint.config.*,.flake8,.golangci.*,.pylintrc,.rubocop*.yml,.swiftlint.yml,biome.json*,\
     {,.}{clippy,ruff}.toml,{,.}mypy.ini,phpstan*.neon*,pyrightconfig.json,tsconfig*.json,analysis_options.yaml}";
-
-fn lists(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
 
 pub(crate) fn of(path: &RelPath) -> Role {
     let name = path.name();

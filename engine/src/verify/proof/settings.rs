@@ -135,7 +135,7 @@ fn recipes(text: &str) -> BTreeMap<String, String> {
     let (mut found, mut open) = (BTreeMap::<String, String>::new(), None);
     for line in text.lines().filter(|line| !line.trim().is_empty() && !line.trim().starts_with('#'))
     {
-        let indent = line.len() - line.trim_start().len();
+        let indent = text::indent(line);
         if open.as_ref().is_none_or(|(_, outer)| indent <= *outer) {
             let name = line.split_once(':').and_then(|(head, _)| head.split_whitespace().next());
             open = name
